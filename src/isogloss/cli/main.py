@@ -1,0 +1,52 @@
+"""The `isogloss` program."""
+
+import os
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+import isogloss
+from isogloss.cli import commands
+from isogloss.cli.output import printable
+from isogloss.errors import IsoglossError
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"isogloss {isogloss.__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Train, align and explore word vectors. New here? Try: isogloss demo"""
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for module in pkgutil.iter_modules(commands.__path__):
+        app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        build_app()(arguments, prog_name="isogloss")
+    except BrokenPipeError:  # as under `| head`; Python would complain again when it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except (IsoglossError, OSError, MemoryError) as error:
+        message = str(error) or "out of memory"
+        print("error:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""File formats, over plain arrays."""

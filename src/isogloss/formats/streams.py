@@ -1,0 +1,58 @@
+"""Opening users' files as bytes or text."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+from isogloss.errors import FileError, FormatError, IsoglossError, MissingFileError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+@contextmanager
+def reading(path: PathLike) -> Iterator[Path]:
+    """Yield `path` with `~` expanded, and turn the system's errors in the block into ours."""
+    try:
+        yield Path(path).expanduser()
+    except IsoglossError:
+        raise
+    except FileNotFoundError as error:
+        raise MissingFileError(f"{path}: no such file") from error
+    except OSError as error:
+        raise FileError(f"cannot read {path}: {error.strerror or error}") from error
+
+
+@contextmanager
+def open_bytes(path: PathLike) -> Iterator[BinaryIO]:
+    """A file's bytes, decompressed if they are gzip, bzip2, xz or zstd. `-` is standard input."""
+    from xopen import xopen
+
+    with reading(path) as file:
+        try:
+            with xopen(file, "rb", threads=0) as stream:
+                yield stream
+        except Exception as error:
+            # Each decompressor has an error class of its own, and they share no base.
+            packages = {"zlib", "zlib_ng", "isal", "igzip_lib", "_lzma", "backports", "compression", "zstandard"}
+            if isinstance(error, EOFError) or type(error).__module__.partition(".")[0] in packages:
+                raise FormatError(f"{path} is cut short or damaged: {error}") from error
+            raise
+
+
+def encoding_of(data: bytes, name: PathLike) -> str:
+    """The codec of a text as editors and spreadsheets save it: UTF-8, UTF-16 or Windows-1252."""
+    from charset_normalizer import from_bytes
+
+    found = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
+    if found is None:
+        raise FormatError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+    return "utf-8-sig" if found.encoding == "utf_8" else found.encoding
+
+
+def read_text(path: PathLike) -> str:
+    """A whole text file, compressed or not."""
+    with open_bytes(path) as stream:
+        data = stream.read()
+    return data.decode(encoding_of(data, path))

@@ -1,0 +1,1 @@
+"""Vectors and the questions that they answer, whatever made them."""
