@@ -28,7 +28,7 @@ _HOMES = {
     "tokenize": "text.tokenizer",
     "word_graph": "association",
 }
-__all__ = ["IsoglossError", "plot", *_HOMES]  # noqa: PLE0604
+__all__ = ["IsoglossError", "plot", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:

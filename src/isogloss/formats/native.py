@@ -2,7 +2,7 @@
 
 import json
 import mmap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -62,7 +62,8 @@ def opened(path: PathLike, *kinds: str) -> Iterator[tuple[str, Bundle]]:
         entry, tensors = _map(path)
         if entry["version"] > FORMAT_VERSION:
             raise FormatError(
-                f"{path} has format version {entry['version']}, and this isogloss reads up to {FORMAT_VERSION}: upgrade it"
+                f"{path} has format version {entry['version']}, "
+                f"and this isogloss reads only up to {FORMAT_VERSION}: upgrade isogloss"
             )
         if kinds and entry["kind"] not in kinds:
             raise FormatError(f"{path} is an isogloss file of kind {entry['kind']!r}, but {kinds[0]!r} is needed here")

@@ -38,7 +38,7 @@ class Splitter:
             return tokenize if self.kind == "unicode" else str.split
         if self.custom is None:
             raise SettingError(
-                "these vectors were trained with a tokenizer of your own: pass it again, as in load(path, tokenizer=...)"
+                "these vectors were trained with your own tokenizer: pass it again, as in load(path, tokenizer=...)"
             )
         return self.custom
 

@@ -10,7 +10,10 @@ from collections.abc import Iterator
 import regex
 
 # French, Italian and Catalan little words that lose their vowel and lean on the next word.
-_ELIDED = r"(?i:[cdjlmnst]|(?:jus|lors|puis|quoi)?qu|(?:a|da|de|ne|que|su)ll|quest|un)(?=['’ʼ`´](?i:[aeiouyhàâéèêëîïíòóôùúûœæ]))"
+_ELIDED = (
+    r"(?i:[cdjlmnst]|(?:jus|lors|puis|quoi)?qu|(?:a|da|de|ne|que|su)ll|quest|un)"
+    r"(?=['’ʼ`´](?i:[aeiouyhàâéèêëîïíòóôùúûœæ]))"
+)
 # Inside a word: apostrophes, Catalan's middle dot, Hebrew's gereshes, and the joiners of Persian and Indic spelling.
 _INNER = r"(?<=[\p{L}\p{M}])['’`´·׳״\u200c\u200d](?=[\p{L}\p{M}])|(?<=\d)[.,](?=\d)|_+|\u00ad"
 _LETTER = r"[\p{L}\p{N}--ʼ]"
