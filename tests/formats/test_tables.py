@@ -1,0 +1,148 @@
+import gzip
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from isogloss.errors import FormatError
+from isogloss.formats import tables
+
+PAIRS = [("null", "NA"), ("007", "true"), ("summer", "été"), ("=1+1", "<script>"), ("nan", "cœur")]
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(text, encoding="utf-8"):
+        (path := tmp_path / "table").write_bytes(text.encode(encoding))
+        return path
+
+    return write
+
+
+@pytest.mark.parametrize("delimiter", ["\t", " ", ",", ";", ", ", "   "])
+@pytest.mark.parametrize("top", ["", "English|French\n", "My own word list\n\n", "Glossary\nsource|target\n"])
+@pytest.mark.parametrize(("encoding", "end"), [("utf-8-sig", "\n\n"), ("utf-16", "\r\n"), ("cp1252", "\r")])
+def test_a_dictionary_is_the_same_however_it_was_saved(file, delimiter, top, encoding, end):
+    text = (top + "".join(f"{a}|{b}\n" for a, b in PAIRS)).replace("|", delimiter).replace("\n", end)
+    assert tables.read_dictionary(file(text, encoding)) == PAIRS
+
+
+def test_dictionary_entries_of_several_words_are_kept_for_counting(file):
+    assert tables.read_dictionary(file("a b\nice cream glace\nc d\ne\nf g\n"))[1:4] == [
+        ("ice", "cream glace"),
+        ("c", "d"),
+        ("e", ""),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text", [",source,target\n0,a,b\n1,c,d\n2,e,f\n", "a b 0.5\nc d 0.4\ne f 1\n", "a\tb\nc d\ne\tf"]
+)
+def test_row_numbers_scores_and_mixed_delimiters_in_a_dictionary(file, text):
+    assert tables.read_dictionary(file(text)) == [("a", "b"), ("c", "d"), ("e", "f")]
+
+
+def test_compressed(tmp_path):
+    (path := tmp_path / "pairs.gz").write_bytes(gzip.compress(b"cat chat\n"))
+    assert tables.read_dictionary(path) == [("cat", "chat")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# comment\ncat\tdog\t7.5\nnull\t007\t-2\n",
+        "Word 1;Word 2;Human (mean)\ncat;dog;7,5\nnull;007;-2\n",
+        'cat,dog,"7,5"\nnull,007,-2\n',
+        "cat dog 7,5\nnull 007 -2,0\n",
+        "word1\tword2\tPOS\tscore\tsd\ncat\tdog\tN\t7.5\t1\nnull\t007\tN\t-2\t1\n",
+    ],
+)
+def test_scored_pairs(file, text):
+    assert tables.read_scored_pairs(file(text)) == [("cat", "dog", 7.5), ("null", "007", -2)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a\tb\t1\n\nc\td\thigh\ne\tf\t2\n", "line 3, column 3: found 'high'"),
+        ("a\tb\t1\nc\td\tnan\ne\tf\t2\n", "line 2, column 3: found 'nan'"),
+        ("a;b;1,234\n", "decimals or thousands"),
+        ("a,b,1\nc,d,2\ne,f,7,5\n", "line 3: expected 3 columns"),
+        ("a b\nc d\n", "expected 3 or more columns"),
+        ("\n\n", "is empty"),
+    ],
+)
+def test_bad_scored_pairs_name_the_place(file, text, message):
+    with pytest.raises(FormatError, match=message):
+        tables.read_scored_pairs(file(text))
+
+
+def test_quotation_marks_in_a_corpus_are_text_and_in_a_spreadsheet_are_not(file):
+    corpus = [('"Hi', "Salut"), ("Yes, I do.", "Oui."), ('Bye"', "Adieu")]
+    assert tables.read_parallel(file("".join(f"{a}\t{b}\n" for a, b in corpus))) == corpus
+    assert tables.read_parallel(file('"Say ""hi"""\tSalut\nYes\tOui\n')) == [('Say "hi"', "Salut"), ("Yes", "Oui")]
+
+
+def test_a_table_is_found_by_its_header(file):
+    table = tables.read_table(file('Survey, 2020\n\nID;Label;Text\n1;NA;"a, b\nc"\n;;\n2;007\n'), "text", "label")
+    assert (table.column("text"), table.column("label")) == (["a, b\nc", ""], ["NA", "007"])
+    assert [row.line for row in table.rows] == [4, 7]
+    assert tables.read_table(file('text\nyes, please\n"no, thanks"\n'), "text").column("text") == [
+        "yes, please",
+        "no, thanks",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("review,stars\nfine,3\n", "'text' and 'label', but starts with 'review', 'stars'"),
+        ("text,label\nfine,a\nyes, please,b\n", "line 3: expected 2 columns"),
+        ('text,label\n"open,a\nfine,b\n', "line 2: a quotation mark"),
+    ],
+)
+def test_bad_tables(file, text, message):
+    with pytest.raises(FormatError, match=message):
+        tables.read_table(file(text), "text", "label")
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("station,year,d1,d2,d3\nA,2010,1.5,2,4\nB,2011,4,5,9\n", ["A 2010", "B 2011"]),
+        ("Rainfall\ncity;jan;feb;mar\nA;1,5;2;4\nB;4;5;9\n", ["A", "B"]),
+        ("country,1990,1991,1992\nA,1.5,2,4\nB,4,5,9\n", ["A", "B"]),
+        (",0,1,2\n0,1.5,2,4\n1,4,5,9\n", ["0", "1"]),
+        ("1.5 2 4\n4 5 9\n", ["1", "2"]),
+    ],
+)
+def test_series(file, text, names):
+    series = tables.read_series(file(text))
+    assert series.names == names
+    np.testing.assert_array_equal(series.values, [[1.5, 2, 4], [4, 5, 9]])
+
+
+def test_a_gap_in_a_series_is_an_error(file):
+    with pytest.raises(FormatError, match="line 2, column 3: found nothing"):
+        tables.read_series(file("A,1,5,3\nB,4,,6\nC,1,1,1\n"))
+
+
+def test_formulas_are_written_as_text(tmp_path):
+    tables.write_csv(path := tmp_path / "out.csv", ["word", "score"], [("=1+1", -0.5), ("@x", "-1"), ("+a", None)])
+    assert path.read_text("utf-8-sig").split() == ["word,score", "'=1+1,-0.5", "'@x,-1", "'+a,"]
+
+
+@given(st.lists(st.text("aé'\"=-,;\n\t 1", min_size=1).map(str.strip).filter(bool), min_size=1, max_size=5))
+def test_what_is_written_is_read_back(tmp_path_factory, texts):
+    for name in ("out.csv", "out.csv.gz"):
+        tables.write_csv(path := tmp_path_factory.mktemp("t") / name, ["text", "n"], [(text, 1) for text in texts])
+        assert tables.read_table(path, "text").column("text") == texts
+
+
+def test_real_tables(shared):
+    assert len(tables.read_dictionary(shared / "dictionaries/en-de.train.txt")) == 13_632
+    assert len(tables.read_scored_pairs(shared / "evaluation/wordsim353.tsv")) == 353
+    assert len(tables.read_parallel(shared / "parallel/europarl.en-de.tsv.gz")) == 32_844
+    assert len(tables.read_table(shared / "classification/sib200.de.train.csv.gz", "text", "label").rows) == 701
+    assert tables.read_series(shared / "series/daily-temperatures.csv.gz").values.shape == (3057, 365)
