@@ -1,0 +1,150 @@
+"""The one exact search: blocked matrix products, with a running floor that spares sorting their scores."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from isogloss.errors import SettingError
+
+_TILE = 1 << 21  # scores at a time: enough for BLAS to run flat out, few enough to be read back from the cache
+_QUERIES = 1024
+_WIDENED = 1 << 19  # values of a table converted to float32 at a time
+_ROW_BITS = 0xFFFFFFFF
+
+
+def top_k(
+    queries: np.ndarray,
+    table: np.ndarray,
+    k: int,
+    *,
+    scale: np.ndarray | float | None = None,
+    bias: np.ndarray | float | None = None,
+    exclude: np.ndarray | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each query's `k` best of `(queries @ table.T) * scale + bias`, as float32 scores and int64 rows.
+
+    Both results have the shape (queries, min(k, len(table))), best first; of equal scores the earlier row wins.
+    `scale` and `bias` hold a value per table row, or one for all; a bias of minus infinity keeps a row out.
+    `exclude` holds the rows that each query must not get: shape (queries,) or (queries, m), padded with -1.
+    Where too few rows are left, the rest has row -1 and score minus infinity.
+    """
+    queries = np.ascontiguousarray(queries, np.float32)
+    if queries.ndim != 2 or table.ndim != 2 or queries.shape[1] != table.shape[1]:
+        raise SettingError(f"cannot search a table of shape {table.shape} with queries of shape {queries.shape}")
+    k = max(0, min(k, len(table)))
+    best = np.full((len(queries), k), _NOTHING)
+    if not best.size:
+        return _unpack(best)
+    scale, bias = (
+        None if values is None else np.broadcast_to(np.asarray(values, np.float32), len(table))
+        for values in (scale, bias)
+    )
+    banned = np.empty((len(queries), 0), int) if exclude is None else np.asarray(exclude).reshape(len(queries), -1)
+
+    height = -(-len(queries) // -(-len(queries) // _QUERIES))  # equal shares of at most _QUERIES
+    width = min(_TILE // height, len(table))
+    buffer = np.empty(height * width, np.float32)
+    scale_the_table = len(queries) > table.shape[1]  # then a block has fewer values than scores
+    for rows, block in float32_blocks(table, width):
+        if scale is not None and scale_the_table:
+            block = block * scale[rows, None]
+        for top in range(0, len(queries), height):
+            batch = slice(top, top + height)
+            scores = buffer[: len(queries[batch]) * len(block)].reshape(-1, len(block))
+            np.matmul(queries[batch], block.T, out=scores)
+            if scale is not None and not scale_the_table:
+                scores *= scale[rows]
+            if bias is not None:
+                scores += bias[rows]
+            query, slot = np.nonzero((banned[batch] >= rows.start) & (banned[batch] < rows.stop))
+            scores[query, banned[batch][query, slot] - rows.start] = -np.inf
+            _merge(best[batch], scores, rows.start)
+    return _unpack(best)
+
+
+def best_of(scores: np.ndarray, k: int) -> np.ndarray:
+    """The places of the `k` highest values in one row of scores, in `top_k`'s order, without any at minus infinity."""
+    floor = _floor_of_best(scores[None], k)[0] if k < len(scores) else -np.inf
+    places = (scores > floor).nonzero()[0]
+    return places[(-scores[places]).argsort(kind="stable")[:k]]
+
+
+def products(queries: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """All of `queries @ table.T` in float32, for one query or a few, whatever the table's precision."""
+    if table.dtype == np.float32:
+        return queries @ table.T
+    scores = np.empty((*queries.shape[:-1], len(table)), np.float32)
+    for rows, block in float32_blocks(table, len(table)):
+        scores[..., rows] = queries @ block.T
+    return scores
+
+
+def float32_blocks(table: np.ndarray, size: int) -> Iterator[tuple[slice, np.ndarray]]:
+    """The table as float32, at most `size` rows at a time, so that half precision is never copied whole."""
+    if table.dtype != np.float32:
+        size = min(size, _WIDENED // max(1, table.shape[1]))
+    size = max(1, size)
+    for start in range(0, len(table), size):
+        block = np.asarray(table[start : start + size], np.float32)
+        yield slice(start, start + len(block)), block
+
+
+def row_norms(table: np.ndarray) -> np.ndarray:
+    """Each row's length in float32."""
+    norms = np.empty(len(table), np.float32)
+    for rows, block in float32_blocks(table, len(table)):
+        np.vecdot(block, block, out=norms[rows])
+    return np.sqrt(norms, out=norms)
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """A float32 copy of a vector, or of each row, at unit length. Zeros stay zeros."""
+    vectors = np.asarray(vectors, np.float32)
+    norms = np.sqrt(np.vecdot(vectors, vectors))
+    return vectors / (norms + (norms == 0))[..., None]
+
+
+def _merge(best: np.ndarray, scores: np.ndarray, first_row: int) -> None:
+    """Bring a tile's winners into `best`, the packed results so far. Only scores above a query's floor are touched."""
+    k = best.shape[1]
+    floor = _unpack(best[:, -1])[0]
+    above = scores > floor[:, None] if first_row else None
+    if above is None or np.count_nonzero(above) > 4 * best.size:
+        above = scores > np.maximum(floor, _floor_of_best(scores, k))[:, None]
+    places = np.flatnonzero(above)
+    query, column = np.divmod(places, scores.shape[1])
+    counts = np.bincount(query, minlength=len(best))
+    changed = np.flatnonzero(counts)
+    counts = counts[changed]
+    merged = np.full((len(changed), k + counts.max(initial=0)), _NOTHING)
+    merged[:, :k] = best[changed]
+    merged[:, k:][np.arange(merged.shape[1] - k) < counts[:, None]] = _pack(scores.ravel()[places], column + first_row)
+    merged.sort(axis=1)
+    best[changed] = merged[:, :k]
+
+
+def _floor_of_best(scores: np.ndarray, k: int) -> np.ndarray:
+    """For each row, a value that its `k` best scores exceed and few others do: just under the k-th best group's peak."""
+    if k >= scores.shape[1]:
+        return np.full(len(scores), -np.inf, np.float32)
+    groups = max(4 * k, 256)
+    depth = scores.shape[1] // groups
+    if depth > 1:
+        scores = np.fmax.reduce(scores[:, : depth * groups].reshape(-1, depth, groups), axis=1)
+    peaks = -scores  # so that NaN sorts as the worst
+    peaks.partition(k - 1, axis=1)
+    return np.fmax(np.nextafter(-peaks[:, k - 1], -np.inf), -np.inf)
+
+
+def _pack(scores: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Score and row in one integer, so that a plain sort puts the highest score first, and then the earliest row."""
+    bits = (0 - scores).view(np.int32)  # not a negation: zero must have one sign
+    return (bits ^ (bits >> 31 & 0x7FFFFFFF)).astype(np.int64) << 32 | rows & _ROW_BITS
+
+
+def _unpack(packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    bits = (packed >> 32).astype(np.int32)
+    return 0 - (bits ^ (bits >> 31 & 0x7FFFFFFF)).view(np.float32), packed.astype(np.int32).astype(np.int64)
+
+
+_NOTHING = _pack(np.array([-np.inf], np.float32), np.array([-1]))[0]

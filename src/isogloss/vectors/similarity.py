@@ -1,0 +1,203 @@
+"""Questions about cosines: neighbours, analogies, distances and ranks."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from isogloss.errors import DataError, SettingError
+from isogloss.formats.keys import Key
+from isogloss.vectors.search import best_of, products, row_norms, top_k, unit
+from isogloss.vectors.store import KEY_TYPES, VectorStore, several
+
+Term: TypeAlias = Key | np.ndarray
+Terms: TypeAlias = Term | Iterable[Term | tuple[Term, float]] | None
+Neighbours: TypeAlias = list[tuple[Any, float]]
+
+
+class Similarities(VectorStore):
+    """The part of `KeyedVectors` that compares. A zero vector has cosine 0 with everything, and is never ranked."""
+
+    def most_similar(
+        self,
+        positive: Terms = None,
+        negative: Terms = None,
+        topn: int | None = 10,
+        clip_start: int = 0,
+        clip_end: int | None = None,
+        restrict_vocab: int | None = None,
+    ) -> Any:
+        """The (key, cosine) pairs nearest to the sum of `positive` less `negative`, without those keys themselves.
+
+        A term is a key, a vector, or either with a weight. Only the first `restrict_vocab` rows are searched, or else
+        those from `clip_start` to `clip_end`. With `topn=None` the result is an array of all their cosines.
+        """
+        weighted = [_weighted(term, 1.0) for term in _terms(positive)]
+        weighted += [_weighted(term, -1.0) for term in _terms(negative)]
+        if not weighted:
+            raise SettingError("cannot compute similarity with no input: give a positive or a negative word")
+        parts = [self._direction(term) * np.float32(weight) for term, weight in weighted]
+        query = unit(sum(parts[1:], parts[0]))
+        rows = self._searched(restrict_vocab) if restrict_vocab else slice(clip_start, clip_end or None)
+        cosines = self._cosines(query, rows)
+        if topn is None:
+            return cosines
+        return self._ranked(cosines, rows, topn, [term for term, _ in weighted]) if query.any() else []
+
+    def most_similar_cosmul(
+        self, positive: Terms = None, negative: Terms = None, topn: int | None = 10, restrict_vocab: int | None = None
+    ) -> Any:
+        """Like `most_similar`, but multiplying and dividing shifted cosines (3CosMul; Levy and Goldberg, 2014)."""
+        positive, negative = _terms(positive), _terms(negative)
+        if not positive:
+            raise SettingError("cannot compute similarity with no input: give a positive word")
+        rows = self._searched(restrict_vocab)
+        shifted = (1 + self._cosines(np.array([self._direction(term) for term in positive + negative]), rows)) / 2
+        scores = shifted[: len(positive)].prod(axis=0) / (shifted[len(positive) :].prod(axis=0) + 1e-6)
+        return scores if topn is None else self._ranked(scores, rows, topn, positive + negative)
+
+    def similar_by_key(self, key: Key, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
+        return self.most_similar([key], topn=topn, restrict_vocab=restrict_vocab)
+
+    def similar_by_word(self, word: Key, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
+        return self.similar_by_key(word, topn, restrict_vocab)
+
+    def similar_by_vector(self, vector: np.ndarray, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
+        return self.most_similar([np.asarray(vector)], topn=topn, restrict_vocab=restrict_vocab)
+
+    def nearest(
+        self, queries: Iterable[Term] | np.ndarray, topn: int = 10, restrict_vocab: int | None = None
+    ) -> list[Neighbours]:
+        """What `most_similar` gives for each of many keys or vectors, from one pass over the matrix."""
+        queries = several(queries, "queries")
+        directions = self._matrix(queries)
+        own = np.array([self._row(query) if isinstance(query, KEY_TYPES) else -1 for query in queries])
+        rows = self._searched(restrict_vocab)
+        scale, bias = self.cosine_weights()
+        bias = None if bias is None else bias[rows]
+        scores, found = top_k(directions, self._vectors[rows], topn, scale=scale[rows], bias=bias, exclude=own)
+        kept = (found >= 0) & directions.any(axis=1)[:, None]
+        pairs = list(zip(self._vocabulary.at(found[kept].tolist()), scores[kept].tolist(), strict=True))
+        counts = kept.sum(axis=1)
+        return [pairs[end - count : end] for count, end in zip(counts.tolist(), counts.cumsum().tolist(), strict=True)]
+
+    def similarity(self, w1: Key, w2: Key) -> np.float32:
+        first, second = self.get_vector(w1), self.get_vector(w2)
+        lengths = float(first.dot(first)) ** 0.5 * float(second.dot(second)) ** 0.5
+        return first.dot(second) / np.float32(lengths or 1)
+
+    def similarity_matrix(self, keys: Iterable[Term], others: Iterable[Term] | None = None) -> np.ndarray:
+        """The cosine of each of `keys` (rows) with each of `others` (columns; `keys` again by default)."""
+        first = self._matrix(several(keys, "keys"))
+        return first @ (first if others is None else self._matrix(several(others, "others"))).T
+
+    def n_similarity(self, ws1: Sequence[Key], ws2: Sequence[Key]) -> np.float32:
+        """The cosine between the means of two lists of keys. Unknown keys are left out."""
+        first, second = (self.get_mean_vector(keys, pre_normalize=False, post_normalize=True) for keys in (ws1, ws2))
+        return first @ second
+
+    def distance(self, w1: Key, w2: Key) -> np.float32:
+        return 1 - self.similarity(w1, w2)
+
+    def distances(self, word_or_vector: Term, other_words: Iterable[Key] | None = ()) -> np.ndarray:
+        """One less the cosine with each of `other_words`, or with every key if there are none."""
+        query = unit(self._direction(word_or_vector))
+        others = [] if other_words is None else several(other_words, "other_words")
+        return 1 - (self.get_vectors(others, norm=True) @ query if others else self._cosines(query, slice(None)))
+
+    @staticmethod
+    def cosine_similarities(vector_1: np.ndarray, vectors_all: np.ndarray) -> np.ndarray:
+        table = np.asarray(vectors_all)
+        norms = row_norms(table)
+        return products(unit(vector_1), table) / (norms + (norms == 0))
+
+    def closer_than(self, key1: Key, key2: Key) -> list[Any]:
+        """The keys that are closer to `key1` than `key2` is, in vocabulary order."""
+        return self._vocabulary.at(self._closer_rows(key1, key2).tolist())
+
+    def rank(self, key1: Key, key2: Key) -> int:
+        """The place of `key2` among the neighbours of `key1`, from 1."""
+        return len(self._closer_rows(key1, key2)) + 1
+
+    def most_similar_to_given(self, key1: Key, keys_list: Sequence[Key]) -> Any:
+        keys = several(keys_list, "keys_list")
+        if not keys:
+            raise SettingError("cannot choose from an empty list of keys")
+        candidates = self.get_vectors(keys, norm=True)
+        return keys[np.where(candidates.any(axis=1), candidates @ self.get_vector(key1), -np.inf).argmax()]
+
+    def relative_cosine_similarity(self, wa: Key, wb: Key, topn: int = 10) -> float:
+        """Their cosine, divided by the sum of the cosines of the `topn` neighbours of `wa`."""
+        total = sum(cosine for _, cosine in self.similar_by_key(wa, topn))
+        if not total:
+            raise DataError(f"{wa!r} has no neighbours to compare with")
+        return float(self.similarity(wa, wb)) / total
+
+    def rank_by_centrality(self, words: Iterable[Key], use_norm: bool = True) -> list[tuple[np.float32, Any]]:
+        """(closeness to the words' mean, word), most central first. Words without a vector are left out, with a warning."""
+        words = several(words, "words")
+        used = [word for word in words if word in self and self.get_vector(word).any()]
+        if not used:
+            raise DataError(f"none of the words {words[:10]} has a vector")
+        if len(used) < len(words):
+            import warnings
+
+            warnings.warn(f"left out, having no vector: {[word for word in words if word not in used]}", stacklevel=2)
+        vectors = self.get_vectors(used, use_norm)
+        scored = zip(vectors @ unit(vectors.sum(axis=0)), used, strict=True)
+        return sorted(scored, key=lambda pair: (pair[0], str(pair[1])), reverse=True)
+
+    def doesnt_match(self, words: Iterable[Key]) -> Any:
+        """The word farthest from the mean of them all."""
+        return self.rank_by_centrality(words)[-1][1]
+
+    def _direction(self, term: Any) -> np.ndarray:
+        """A key's unit vector, or a caller's vector as it is."""
+        return self.get_vector(term, norm=True) if isinstance(term, KEY_TYPES) else self._checked(term)
+
+    def _matrix(self, terms: list[Any]) -> np.ndarray:
+        """A unit row for each key or vector."""
+        if all(isinstance(term, KEY_TYPES) for term in terms):
+            return self.get_vectors(terms, norm=True)
+        return unit(np.array([self._direction(term) for term in terms]))
+
+    @staticmethod
+    def _searched(restrict_vocab: int | None) -> slice:
+        if restrict_vocab is not None and restrict_vocab < 0:
+            raise SettingError(f"restrict_vocab is a number of words, so it cannot be {restrict_vocab}")
+        return slice(restrict_vocab or None)
+
+    def _cosines(self, queries: np.ndarray, rows: slice) -> np.ndarray:
+        cosines = products(queries, self._vectors[rows])
+        cosines *= self.cosine_weights()[0][rows]
+        return cosines
+
+    def _ranked(self, scores: np.ndarray, rows: slice, topn: int, terms: list[Any]) -> Neighbours:
+        if topn < 1:
+            return []
+        if (bias := self.cosine_weights()[1]) is not None:
+            scores += bias[rows]
+        start, stop, _ = rows.indices(len(self))
+        for term in terms:
+            if isinstance(term, KEY_TYPES) and start <= (row := self._row(term)) < stop:
+                scores[row - start] = -np.inf
+        best = best_of(scores, topn)
+        return list(zip(self._vocabulary.at((best + start).tolist()), scores[best].tolist(), strict=True))
+
+    def _closer_rows(self, key1: Key, key2: Key) -> np.ndarray:
+        distances, row = self.distances(key1), self._row(key2)
+        closer = (distances < (distances[row] if row >= 0 else self.distance(key1, key2))) & (self.norms > 0)
+        rows = np.flatnonzero(closer)
+        return rows[rows != self._row(key1)]
+
+
+def _terms(terms: Any) -> list[Any]:
+    if terms is None:
+        return []
+    one_vector = isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind not in "OUT"
+    return [terms] if one_vector or isinstance(terms, KEY_TYPES) else list(terms)
+
+
+def _weighted(term: Any, default: float) -> tuple[Any, float]:
+    """A stated weight replaces the sign, even among the negative terms, as in gensim."""
+    return (term[0], term[1]) if isinstance(term, tuple | list) and len(term) == 2 else (term, default)

@@ -1,0 +1,369 @@
+"""Keys, their vectors and their attributes: looking them up and changing them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from isogloss.errors import DataError, SettingError, UnknownWordError
+from isogloss.formats.keys import Key
+from isogloss.vectors.search import row_norms, unit
+from isogloss.vectors.subwords import Subwords
+from isogloss.vectors.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from isogloss.text.splitter import Splitter
+
+KEY_TYPES = (str, int, np.integer)
+
+
+class VectorStore:
+    """The part of `KeyedVectors` that holds the data."""
+
+    def __init__(self, vector_size: int, count: int = 0, dtype: DTypeLike = np.float32) -> None:
+        self._vocabulary = Vocabulary([None] * count)
+        self._next_free = 0
+        self.vectors = np.zeros((count, vector_size), dtype)
+        self.expandos: dict[str, np.ndarray] = {}
+        self.subwords: Subwords | None = None
+        self.word_ngrams: int | None = None
+        self._splitter: Splitter | None = None
+
+    @classmethod
+    def from_arrays(
+        cls,
+        keys: Iterable[Key],
+        vectors: np.ndarray,
+        *,
+        counts: ArrayLike | None = None,
+        subwords: Subwords | None = None,
+        splitter: "Splitter | None" = None,
+        word_ngrams: int | None = None,
+    ) -> Self:
+        """Wrap each key's final vector. A float32 or float16 matrix is not copied.
+
+        `word_ngrams` marks a supervised fastText model, and is its `wordNgrams` setting.
+        """
+        vectors = np.asarray(vectors)
+        self = cls(0)
+        if not isinstance(keys, Vocabulary):
+            keys = Vocabulary(keys.tolist() if isinstance(keys, np.ndarray) else list(keys))
+        if vectors.ndim != 2 or len(vectors) != len(keys):
+            raise DataError(f"{len(keys):,} keys need a matrix of as many rows, not one of shape {vectors.shape}")
+        if subwords is not None and subwords.table.shape[1:] != vectors.shape[1:]:
+            raise DataError(f"vectors of shape {vectors.shape} do not fit subwords of shape {subwords.table.shape}")
+        self._vocabulary, self._next_free = keys, len(keys)
+        self.vectors = vectors if vectors.dtype == np.float16 else vectors.astype(np.float32, copy=False)
+        self.counts = counts
+        self.subwords, self._splitter, self.word_ngrams = subwords, splitter, word_ngrams
+        return self
+
+    @property
+    def vectors(self) -> np.ndarray:
+        """The matrix. After writing into it, call `forget_norms`."""
+        self._saved_norms = None  # whoever gets the matrix may change it before the first query
+        return self._vectors
+
+    @vectors.setter
+    def vectors(self, matrix: np.ndarray) -> None:
+        self._vectors = matrix
+        self.forget_norms()
+
+    @property
+    def vector_size(self) -> int:
+        return self._vectors.shape[1]
+
+    @property
+    def dtype(self) -> np.dtype:
+        """The precision of storage. Queries are always computed in float32."""
+        return self._vectors.dtype
+
+    @property
+    def index_to_key(self) -> list[Any]:
+        return self._vocabulary.keys
+
+    @index_to_key.setter
+    def index_to_key(self, keys: Iterable[Key]) -> None:
+        self._vocabulary = Vocabulary(list(keys))
+
+    @property
+    def key_to_index(self) -> dict[Any, int]:
+        return self._vocabulary.index
+
+    @key_to_index.setter
+    def key_to_index(self, index: dict[Any, int]) -> None:
+        self._vocabulary = Vocabulary(self._vocabulary.keys)
+        self._vocabulary.index = index
+
+    @property
+    def counts(self) -> np.ndarray | None:
+        """How often each key stood in the corpus, where that is known."""
+        return self.expandos.get("count")
+
+    @counts.setter
+    def counts(self, counts: ArrayLike | None) -> None:
+        if counts is None:
+            self.expandos.pop("count", None)
+        elif np.shape(counts) != (len(self),):
+            raise DataError(f"{len(self):,} keys need as many counts, not an array of shape {np.shape(counts)}")
+        else:
+            self.expandos["count"] = np.asarray(counts, np.int64)
+
+    @property
+    def splitter(self) -> "Splitter":
+        """How text is split into these keys."""
+        from isogloss.text.splitter import Splitter
+
+        return self._splitter or Splitter()
+
+    @splitter.setter
+    def splitter(self, splitter: "Splitter | None") -> None:
+        self._splitter = splitter
+
+    @property
+    def infers_unseen_words(self) -> bool:
+        return self.subwords is not None and self.subwords.has_character_ngrams
+
+    def __len__(self) -> int:
+        return len(self._vocabulary)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
+
+    # Norms
+
+    @property
+    def norms(self) -> np.ndarray:
+        """Each row's length."""
+        if self._norms is None:
+            self._norms = row_norms(self._vectors) if self._saved_norms is None else self._saved_norms
+        return self._norms
+
+    @norms.setter
+    def norms(self, norms: np.ndarray | None) -> None:
+        self.forget_norms()
+        self._norms = norms
+
+    def forget_norms(self) -> None:
+        """Say that the matrix has changed. This costs nothing until the next query."""
+        self._norms: np.ndarray | None = None
+        self._saved_norms: np.ndarray | None = None
+        self._weights: tuple[np.ndarray, np.ndarray | None] | None = None
+
+    def fill_norms(self, force: bool = False) -> None:
+        if force:
+            self.forget_norms()
+        self.cosine_weights()
+
+    def cosine_weights(self) -> tuple[np.ndarray, np.ndarray | None]:
+        """The `scale` and `bias` with which `top_k` ranks these rows by cosine, and leaves zero rows out."""
+        if self._weights is None:
+            usable = self.norms > 0
+            scale = np.divide(1, self.norms, out=np.zeros(len(usable), np.float32), where=usable)
+            self._weights = scale, None if usable.all() else np.where(usable, np.float32(0), np.float32(-np.inf))
+        return self._weights
+
+    def get_normed_vectors(self) -> np.ndarray:
+        """A float32 copy of the matrix with rows of unit length. Zero rows stay zero."""
+        return self._vectors * self.cosine_weights()[0][:, None]
+
+    def unit_normalize_all(self) -> None:
+        """Scale every row to unit length, in place."""
+        self.forget_norms()
+        self.vectors *= self.cosine_weights()[0][:, None]
+
+    # Looking up
+
+    def _row(self, key: Any) -> int:
+        """The key's row, or -1. An integer that is not a key stands for the row of that number."""
+        row = self._vocabulary.find(key)
+        if row < 0 and isinstance(key, int | np.integer) and 0 <= key < len(self):
+            return int(key)
+        return row
+
+    def get_index(self, key: Key, default: int | None = None) -> int:
+        row = self._row(key)
+        if row >= 0:
+            return row
+        if default is None:
+            raise UnknownWordError(key, self._vocabulary)
+        return default
+
+    def has_index_for(self, key: Key) -> bool:
+        return self._row(key) >= 0
+
+    def __contains__(self, key: object) -> bool:
+        """Whether `self[key]` works. With subwords it does for every string."""
+        return self._row(key) >= 0 or (self.infers_unseen_words and isinstance(key, str))
+
+    def __getitem__(self, key_or_keys: Key | Iterable[Key]) -> np.ndarray:
+        if isinstance(key_or_keys, KEY_TYPES):
+            return self.get_vector(key_or_keys)
+        return self.get_vectors(key_or_keys)
+
+    def get_vector(self, key: Key, norm: bool = False) -> np.ndarray:
+        """A key's float32 vector, read-only."""
+        row = self._row(key)
+        vector = self._vectors[row].astype(np.float32, copy=False) if row >= 0 else self._infer([key])[0]
+        if norm:
+            vector = unit(vector)
+        vector.setflags(write=False)
+        return vector
+
+    def get_vectors(self, keys: Iterable[Key], norm: bool = False) -> np.ndarray:
+        """A new float32 matrix with a row for each key."""
+        keys = list(keys)
+        rows = [self._row(key) for key in keys]
+        if -1 in rows:
+            known = np.array(rows) >= 0
+            vectors = np.empty((len(keys), self.vector_size), np.float32)
+            vectors[~known] = self._infer([key for key, row in zip(keys, rows, strict=True) if row < 0])
+            vectors[known] = self._vectors[np.array(rows)[known]]
+        else:
+            vectors = self._vectors[rows].astype(np.float32, copy=False)
+        return unit(vectors) if norm else vectors
+
+    def _infer(self, unseen: list[Any]) -> np.ndarray:
+        for key in unseen:
+            if not (self.infers_unseen_words and isinstance(key, str)):
+                raise UnknownWordError(key, self._vocabulary)
+        assert self.subwords is not None
+        return self.subwords.compose(unseen)
+
+    def _checked(self, vector: ArrayLike) -> np.ndarray:
+        """A caller's own vector as float32."""
+        vector = np.asarray(vector, np.float32)
+        if vector.shape != (self.vector_size,):
+            raise SettingError(f"expected a vector of {self.vector_size} values, not an array of shape {vector.shape}")
+        if not np.isfinite(vector).all():
+            raise SettingError("the vector holds NaN or an infinite value")
+        return vector
+
+    def get_mean_vector(
+        self,
+        keys: Sequence[Key | np.ndarray] | np.ndarray,
+        weights: Sequence[float] | np.ndarray | None = None,
+        pre_normalize: bool = True,
+        post_normalize: bool = False,
+        ignore_missing: bool = True,
+    ) -> np.ndarray:
+        """The weighted mean of keys' vectors. Vectors given in place of keys are never pre-normalised."""
+        keys = several(keys, "keys")
+        if not keys:
+            raise SettingError("cannot compute a mean with no input")
+        factors = np.ones(len(keys), np.float32) if weights is None else np.asarray(weights, np.float32)
+        if factors.shape != (len(keys),):
+            raise SettingError(f"{len(keys)} keys need as many weights, not an array of shape {factors.shape}")
+        given = [place for place, key in enumerate(keys) if isinstance(key, np.ndarray)]
+        named = [
+            place
+            for place, key in enumerate(keys)
+            if not isinstance(key, np.ndarray) and (not ignore_missing or key in self)
+        ]
+        total = factors[named] @ self.get_vectors([keys[place] for place in named], pre_normalize)
+        for place in given:
+            total += factors[place] * self._checked(keys[place])
+        return unit(total) if post_normalize else total / (np.abs(factors[named + given]).sum() or 1)
+
+    def vectors_for_all(self, keys: Iterable[Key], allow_inference: bool = True, copy_vecattrs: bool = False) -> Self:
+        """New vectors for just those of `keys` that have one, in their order, without subwords."""
+        known = self if allow_inference else self.key_to_index
+        kept = [key for key in dict.fromkeys(several(keys, "keys")) if key in known]
+        subset = self.from_arrays(kept, self.get_vectors(kept).astype(self.dtype, copy=False), splitter=self._splitter)
+        if copy_vecattrs:
+            rows = np.array([self._row(key) for key in kept], int)
+            subset.expandos = {name: _grown(values, len(self) + 1)[rows] for name, values in self.expandos.items()}
+        return subset
+
+    # Changing
+
+    def __setitem__(self, keys: Key | Sequence[Key], weights: ArrayLike) -> None:
+        self.add_vectors(keys, weights, replace=True)
+
+    def add_vector(self, key: Key, vector: ArrayLike) -> int:
+        """Put a new key in the next free row, or in a new one, and return the row. A known key keeps its vector."""
+        if key not in self.key_to_index and self._next_free < len(self) and self.index_to_key[self._next_free] is None:
+            self._vectors[self._next_free] = self._storable([key], [vector])[0]
+            self.index_to_key[self._next_free], self.key_to_index[key] = key, self._next_free
+            self._next_free += 1
+            self.forget_norms()
+        else:
+            self.add_vectors(key, vector)
+        return self.key_to_index[key]
+
+    def add_vectors(
+        self,
+        keys: Key | Sequence[Key],
+        weights: ArrayLike,
+        extras: Mapping[str, ArrayLike] | None = None,
+        replace: bool = False,
+    ) -> None:
+        """Append new keys; known ones change only with `replace`. `extras` holds attributes, a value per key."""
+        if isinstance(keys, KEY_TYPES):
+            keys, weights = [keys], np.reshape(weights, (1, -1))
+        keys = several(keys, "keys")
+        weights = self._storable(keys, weights)
+        attributes = {name: np.asarray(values) for name, values in (extras or {}).items()}
+        for name, values in attributes.items():
+            if values.shape != (len(keys),):
+                raise SettingError(f"{len(keys)} keys need as many values of {name!r}, not shape {values.shape}")
+        chosen: dict[Key, int] = {}
+        for place, key in enumerate(keys):
+            if replace or (key not in self.key_to_index and key not in chosen):
+                chosen[key] = place
+        self._vocabulary.extend([key for key in chosen if key not in self.key_to_index])
+        rows, places = [self.key_to_index[key] for key in chosen], list(chosen.values())
+        self.vectors = _grown(self._vectors, len(self))
+        self._vectors[rows] = weights[places]
+        self.expandos = {name: _grown(values, len(self)) for name, values in self.expandos.items()}
+        for name, values in attributes.items():
+            self._attribute(name, values)[rows] = values[places]
+
+    def _storable(self, keys: Sequence[Key], weights: ArrayLike) -> np.ndarray:
+        with np.errstate(over="ignore"):
+            matrix = np.asarray(weights, self.dtype)
+        wanted = (len(keys), self.vector_size)
+        if matrix.shape != wanted and (keys or matrix.size):
+            raise SettingError(f"expected vectors of shape {wanted}, one for each key, not {matrix.shape}")
+        matrix = matrix.reshape(wanted)
+        if not (finite := np.isfinite(matrix).all(axis=1)).all():
+            raise DataError(f"the vector of {keys[finite.argmin()]!r} is not finite as {self.dtype}")
+        return matrix
+
+    def get_vecattr(self, key: Key, attr: str) -> Any:
+        """An attribute of a key, such as its "count"."""
+        return self.expandos[attr][self.get_index(key)]
+
+    def set_vecattr(self, key: Key, attr: str, val: Any) -> None:
+        row = self.get_index(key)
+        self._attribute(attr, np.asarray(val) if np.isscalar(val) else np.empty(0, object))[row] = val
+
+    def _attribute(self, name: str, values: np.ndarray) -> np.ndarray:
+        """The column of an attribute, made or widened so that it can hold `values`."""
+        dtype = values.dtype if values.dtype.kind in "biuf" else np.dtype(object)
+        column = self.expandos[name] if name in self.expandos else np.zeros(len(self), dtype)
+        self.expandos[name] = column.astype(np.result_type(column, dtype), copy=False)
+        return self.expandos[name]
+
+    def sort_by_descending_frequency(self) -> None:
+        """Put the most frequent keys first; of equal counts the later key comes first, as in gensim."""
+        if self.counts is None:
+            raise DataError("these vectors have no counts to sort by; most files are in order of frequency already")
+        order = np.argsort(self.counts, kind="stable")[::-1]
+        self.index_to_key = self._vocabulary.at(order.tolist())
+        self.vectors = self._vectors[order]
+        self.expandos = {name: values[order] for name, values in self.expandos.items()}
+
+
+def several(items: Iterable[Any], name: str) -> list[Any]:
+    """`items` as a list. One string is refused, since it would be taken letter by letter."""
+    if isinstance(items, str):
+        raise SettingError(f"{name} must be a list, not the string {items[:40]!r}: split it, or put it in brackets")
+    return items.tolist() if isinstance(items, np.ndarray) and items.ndim == 1 else list(items)
+
+
+def _grown(array: np.ndarray, length: int) -> np.ndarray:
+    if len(array) >= length:
+        return array
+    return np.concatenate([array, np.zeros((length - len(array), *array.shape[1:]), array.dtype)])
