@@ -92,8 +92,9 @@ def float32_blocks(table: np.ndarray, size: int) -> Iterator[tuple[slice, np.nda
 def row_norms(table: np.ndarray) -> np.ndarray:
     """Each row's length in float32."""
     norms = np.empty(len(table), np.float32)
-    for rows, block in float32_blocks(table, len(table)):
-        np.vecdot(block, block, out=norms[rows])
+    with np.errstate(over="ignore"):
+        for rows, block in float32_blocks(table, len(table)):
+            np.vecdot(block, block, out=norms[rows])
     return np.sqrt(norms, out=norms)
 
 

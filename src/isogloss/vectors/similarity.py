@@ -1,5 +1,6 @@
 """Questions about cosines: neighbours, analogies, distances and ranks."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -8,7 +9,7 @@ import numpy as np
 from isogloss.errors import DataError, SettingError
 from isogloss.formats.keys import Key
 from isogloss.vectors.search import best_of, products, row_norms, top_k, unit
-from isogloss.vectors.store import KEY_TYPES, VectorStore, several
+from isogloss.vectors.store import KEY_TYPES, VectorStore, first_rows, several
 
 Term: TypeAlias = Key | np.ndarray
 Terms: TypeAlias = Term | Iterable[Term | tuple[Term, float]] | None
@@ -38,7 +39,7 @@ class Similarities(VectorStore):
             raise SettingError("cannot compute similarity with no input: give a positive or a negative word")
         parts = [self._direction(term) * np.float32(weight) for term, weight in weighted]
         query = unit(sum(parts[1:], parts[0]))
-        rows = self._searched(restrict_vocab) if restrict_vocab else slice(clip_start, clip_end or None)
+        rows = first_rows(restrict_vocab) if restrict_vocab else slice(clip_start, clip_end or None)
         cosines = self._cosines(query, rows)
         if topn is None:
             return cosines
@@ -51,7 +52,7 @@ class Similarities(VectorStore):
         positive, negative = _terms(positive), _terms(negative)
         if not positive:
             raise SettingError("cannot compute similarity with no input: give a positive word")
-        rows = self._searched(restrict_vocab)
+        rows = first_rows(restrict_vocab)
         shifted = (1 + self._cosines(np.array([self._direction(term) for term in positive + negative]), rows)) / 2
         scores = shifted[: len(positive)].prod(axis=0) / (shifted[len(positive) :].prod(axis=0) + 1e-6)
         return scores if topn is None else self._ranked(scores, rows, topn, positive + negative)
@@ -72,10 +73,8 @@ class Similarities(VectorStore):
         queries = several(queries, "queries")
         directions = self._matrix(queries)
         own = np.array([self._row(query) if isinstance(query, KEY_TYPES) else -1 for query in queries])
-        rows = self._searched(restrict_vocab)
-        scale, bias = self.cosine_weights()
-        bias = None if bias is None else bias[rows]
-        scores, found = top_k(directions, self._vectors[rows], topn, scale=scale[rows], bias=bias, exclude=own)
+        table, scale, bias = self.search_space(restrict_vocab)
+        scores, found = top_k(directions, table, topn, scale=scale, bias=bias, exclude=own)
         kept = (found >= 0) & directions.any(axis=1)[:, None]
         pairs = list(zip(self._vocabulary.at(found[kept].tolist()), scores[kept].tolist(), strict=True))
         counts = kept.sum(axis=1)
@@ -140,8 +139,6 @@ class Similarities(VectorStore):
         if not used:
             raise DataError(f"none of the words {words[:10]} has a vector")
         if len(used) < len(words):
-            import warnings
-
             warnings.warn(f"left out, having no vector: {[word for word in words if word not in used]}", stacklevel=2)
         vectors = self.get_vectors(used, use_norm)
         scored = zip(vectors @ unit(vectors.sum(axis=0)), used, strict=True)
@@ -160,12 +157,6 @@ class Similarities(VectorStore):
         if all(isinstance(term, KEY_TYPES) for term in terms):
             return self.get_vectors(terms, norm=True)
         return unit(np.array([self._direction(term) for term in terms]))
-
-    @staticmethod
-    def _searched(restrict_vocab: int | None) -> slice:
-        if restrict_vocab is not None and restrict_vocab < 0:
-            raise SettingError(f"restrict_vocab is a number of words, so it cannot be {restrict_vocab}")
-        return slice(restrict_vocab or None)
 
     def _cosines(self, queries: np.ndarray, rows: slice) -> np.ndarray:
         cosines = products(queries, self._vectors[rows])

@@ -1,19 +1,18 @@
 """Keys, their vectors and their attributes: looking them up and changing them."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Self
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from isogloss.errors import DataError, SettingError, UnknownWordError
 from isogloss.formats.keys import Key
+from isogloss.text.splitter import Splitter
 from isogloss.vectors.search import row_norms, unit
 from isogloss.vectors.subwords import Subwords
 from isogloss.vectors.vocabulary import Vocabulary
-
-if TYPE_CHECKING:
-    from isogloss.text.splitter import Splitter
 
 KEY_TYPES = (str, int, np.integer)
 
@@ -28,7 +27,7 @@ class VectorStore:
         self.expandos: dict[str, np.ndarray] = {}
         self.subwords: Subwords | None = None
         self.word_ngrams: int | None = None
-        self._splitter: Splitter | None = None
+        self.splitter = Splitter()
 
     @classmethod
     def from_arrays(
@@ -38,7 +37,7 @@ class VectorStore:
         *,
         counts: ArrayLike | None = None,
         subwords: Subwords | None = None,
-        splitter: "Splitter | None" = None,
+        splitter: Splitter | None = None,
         word_ngrams: int | None = None,
     ) -> Self:
         """Wrap each key's final vector. A float32 or float16 matrix is not copied.
@@ -56,7 +55,7 @@ class VectorStore:
         self._vocabulary, self._next_free = keys, len(keys)
         self.vectors = vectors if vectors.dtype == np.float16 else vectors.astype(np.float32, copy=False)
         self.counts = counts
-        self.subwords, self._splitter, self.word_ngrams = subwords, splitter, word_ngrams
+        self.subwords, self.splitter, self.word_ngrams = subwords, splitter or Splitter(), word_ngrams
         return self
 
     @property
@@ -111,22 +110,14 @@ class VectorStore:
             self.expandos["count"] = np.asarray(counts, np.int64)
 
     @property
-    def splitter(self) -> "Splitter":
-        """How text is split into these keys."""
-        from isogloss.text.splitter import Splitter
-
-        return self._splitter or Splitter()
-
-    @splitter.setter
-    def splitter(self, splitter: "Splitter | None") -> None:
-        self._splitter = splitter
-
-    @property
     def infers_unseen_words(self) -> bool:
         return self.subwords is not None and self.subwords.has_character_ngrams
 
     def __len__(self) -> int:
         return len(self._vocabulary)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.index_to_key)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
@@ -164,6 +155,12 @@ class VectorStore:
             self._weights = scale, None if usable.all() else np.where(usable, np.float32(0), np.float32(-np.inf))
         return self._weights
 
+    def search_space(self, restrict_vocab: int | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """The first rows of the matrix, for reading only, with their `cosine_weights`."""
+        rows = first_rows(restrict_vocab)
+        scale, bias = self.cosine_weights()
+        return self._vectors[rows], scale[rows], None if bias is None else bias[rows]
+
     def get_normed_vectors(self) -> np.ndarray:
         """A float32 copy of the matrix with rows of unit length. Zero rows stay zero."""
         return self._vectors * self.cosine_weights()[0][:, None]
@@ -193,6 +190,10 @@ class VectorStore:
     def has_index_for(self, key: Key) -> bool:
         return self._row(key) >= 0
 
+    def resolve(self, typed: Key) -> Any:
+        """The key that a typed word stands for, or None: "King" finds "king", and "New York" finds "new_york"."""
+        return next((key for key in _spellings(typed) if self._vocabulary.find(key) >= 0), None)
+
     def __contains__(self, key: object) -> bool:
         """Whether `self[key]` works. With subwords it does for every string."""
         return self._row(key) >= 0 or (self.infers_unseen_words and isinstance(key, str))
@@ -221,8 +222,12 @@ class VectorStore:
             vectors[~known] = self._infer([key for key, row in zip(keys, rows, strict=True) if row < 0])
             vectors[known] = self._vectors[np.array(rows)[known]]
         else:
-            vectors = self._vectors[rows].astype(np.float32, copy=False)
+            vectors = self.vectors_at(rows)
         return unit(vectors) if norm else vectors
+
+    def vectors_at(self, rows: list[int] | np.ndarray) -> np.ndarray:
+        """A float32 copy of these rows."""
+        return self._vectors[rows].astype(np.float32, copy=False)
 
     def _infer(self, unseen: list[Any]) -> np.ndarray:
         for key in unseen:
@@ -270,7 +275,7 @@ class VectorStore:
         """New vectors for just those of `keys` that have one, in their order, without subwords."""
         known = self if allow_inference else self.key_to_index
         kept = [key for key in dict.fromkeys(several(keys, "keys")) if key in known]
-        subset = self.from_arrays(kept, self.get_vectors(kept).astype(self.dtype, copy=False), splitter=self._splitter)
+        subset = self.from_arrays(kept, self.get_vectors(kept).astype(self.dtype, copy=False), splitter=self.splitter)
         if copy_vecattrs:
             rows = np.array([self._row(key) for key in kept], int)
             subset.expandos = {name: _grown(values, len(self) + 1)[rows] for name, values in self.expandos.items()}
@@ -284,7 +289,7 @@ class VectorStore:
     def add_vector(self, key: Key, vector: ArrayLike) -> int:
         """Put a new key in the next free row, or in a new one, and return the row. A known key keeps its vector."""
         if key not in self.key_to_index and self._next_free < len(self) and self.index_to_key[self._next_free] is None:
-            self._vectors[self._next_free] = self._storable([key], [vector])[0]
+            self._vectors[self._next_free] = self.storable([key], [vector], self.dtype)[0]
             self.index_to_key[self._next_free], self.key_to_index[key] = key, self._next_free
             self._next_free += 1
             self.forget_norms()
@@ -303,7 +308,7 @@ class VectorStore:
         if isinstance(keys, KEY_TYPES):
             keys, weights = [keys], np.reshape(weights, (1, -1))
         keys = several(keys, "keys")
-        weights = self._storable(keys, weights)
+        weights = self.storable(keys, weights, self.dtype)
         attributes = {name: np.asarray(values) for name, values in (extras or {}).items()}
         for name, values in attributes.items():
             if values.shape != (len(keys),):
@@ -320,15 +325,16 @@ class VectorStore:
         for name, values in attributes.items():
             self._attribute(name, values)[rows] = values[places]
 
-    def _storable(self, keys: Sequence[Key], weights: ArrayLike) -> np.ndarray:
+    def storable(self, keys: Sequence[Key], weights: ArrayLike, dtype: DTypeLike) -> np.ndarray:
+        """`weights` as a finite matrix of `dtype`, with a row for each key."""
         with np.errstate(over="ignore"):
-            matrix = np.asarray(weights, self.dtype)
+            matrix = np.asarray(weights, dtype)
         wanted = (len(keys), self.vector_size)
         if matrix.shape != wanted and (keys or matrix.size):
             raise SettingError(f"expected vectors of shape {wanted}, one for each key, not {matrix.shape}")
         matrix = matrix.reshape(wanted)
         if not (finite := np.isfinite(matrix).all(axis=1)).all():
-            raise DataError(f"the vector of {keys[finite.argmin()]!r} is not finite as {self.dtype}")
+            raise DataError(f"the vector of {keys[finite.argmin()]!r} is not finite as {matrix.dtype}")
         return matrix
 
     def get_vecattr(self, key: Key, attr: str) -> Any:
@@ -361,6 +367,28 @@ def several(items: Iterable[Any], name: str) -> list[Any]:
     if isinstance(items, str):
         raise SettingError(f"{name} must be a list, not the string {items[:40]!r}: split it, or put it in brackets")
     return items.tolist() if isinstance(items, np.ndarray) and items.ndim == 1 else list(items)
+
+
+def first_rows(restrict_vocab: int | None) -> slice:
+    if restrict_vocab is not None and restrict_vocab < 0:
+        raise SettingError(f"restrict_vocab is a number of words, so it cannot be {restrict_vocab}")
+    return slice(restrict_vocab or None)
+
+
+def _spellings(typed: Key) -> Iterator[Key]:
+    """The keys that a typed word may stand for, the most literal first."""
+    yield typed
+    if not isinstance(typed, str):
+        return
+    word = normalize("NFC", "_".join(typed.split()))
+    yield from (word, word.lower())
+    if not word.isascii():
+        from isogloss.text.tokenizer import fold
+
+        yield fold(word)
+    yield from (word.capitalize(), word.title(), word.upper())
+    if word.isdecimal() and len(word) < 20 and str(int(word)) == word:
+        yield int(word)
 
 
 def _grown(array: np.ndarray, length: int) -> np.ndarray:

@@ -1,0 +1,67 @@
+"""The options of gensim's `load_word2vec_format` and `save_word2vec_format`, around the plain loader and writers."""
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from isogloss.errors import FormatError, SettingError
+from isogloss.formats.atomic import replacing
+from isogloss.formats.keys import encode_key
+from isogloss.formats.streams import PathLike, open_bytes
+from isogloss.vectors.keyed import KeyedVectors
+from isogloss.vectors.loading import load
+
+
+def load_with_options(
+    path: PathLike, fvocab: PathLike | None, encoding: str, errors: str, limit: int | None, datatype: DTypeLike
+) -> KeyedVectors:
+    if np.dtype(datatype) not in (np.float32, np.float16):
+        raise SettingError(f"datatype must be float32 or float16, not {np.dtype(datatype)}")
+    vectors = load(path, limit=limit or None)
+    if fvocab is not None:
+        counts = _read_counts(fvocab)
+        vectors.counts = [counts.get(encode_key(str(key)), 0) for key in vectors]
+    if (encoding, errors) != ("utf8", "strict"):
+        errors = "surrogateescape" if errors == "strict" else errors
+        vectors.index_to_key = [encode_key(str(key)).decode(encoding, errors) for key in vectors]
+    if vectors.dtype != datatype:
+        vectors.vectors = vectors.storable(vectors.index_to_key, vectors.vectors, datatype)
+    return vectors
+
+
+def _read_counts(path: PathLike) -> dict[bytes, int]:
+    counts = {}
+    with open_bytes(path) as stream:
+        for number, line in enumerate(stream, 1):
+            fields = line.removeprefix(b"\xef\xbb\xbf").rsplit(maxsplit=1)
+            if len(fields) == 2 and fields[1].isdigit() and len(fields[1]) < 19:
+                counts[fields[0]] = int(fields[1])
+            elif fields:
+                raise FormatError(f"{path}, line {number}: expected a word and its count, found {line[:60]!r}")
+    return counts
+
+
+def save_with_options(
+    vectors: KeyedVectors,
+    path: PathLike,
+    fvocab: PathLike | None,
+    binary: bool,
+    write_header: bool,
+    prefix: str,
+    sort_attr: str,
+) -> None:
+    from xopen import xopen
+
+    from isogloss.vectors.saving import save
+
+    if binary and not write_header:
+        raise SettingError("a binary file cannot be read back without its header: leave write_header on")
+    values = vectors.expandos.get(sort_attr)
+    if fvocab is not None and values is None:
+        raise SettingError(f"fvocab needs the attribute {sort_attr!r}, which these vectors do not have")
+    order = None if values is None else np.argsort(-values.astype(float), kind="stable")
+    if prefix:
+        vectors = KeyedVectors.from_arrays([f"{prefix}{key}" for key in vectors], vectors.vectors)
+    save(vectors, path, "word2vec-binary" if binary else "word2vec" if write_header else "glove", order=order)
+    if fvocab is not None and values is not None and order is not None:
+        with replacing(fvocab) as draft, xopen(draft, "wb", threads=0) as stream:
+            stream.writelines(encode_key(f"{vectors.index_to_key[row]} {values[row]}\n") for row in order)
