@@ -3,6 +3,7 @@
 What only some methods need is imported inside them, so that a single query starts quickly.
 """
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Self
 
@@ -88,12 +89,12 @@ class KeyedVectors(Similarities):
 
         `score` stands in for the cosine: a function from two (n, d) matrices to n values.
         """
-        from isogloss.formats.tables import read_scored_pairs
+        from isogloss.vectors.benchmark_files import read_pairs
         from isogloss.vectors.evaluation import cosine, evaluate_pairs
 
         _check_encoding(encoding, "utf-8", "utf-8-sig", "utf-16", "cp1252", "iso8859-1")
-        if delimiter is not None and not isinstance(pairs, list | tuple):
-            pairs = read_scored_pairs(pairs, delimiter=delimiter)  # type: ignore[arg-type]
+        if delimiter is not None and isinstance(pairs, str | os.PathLike):
+            pairs = read_pairs(pairs, delimiter)
         return evaluate_pairs(
             self,
             pairs,
@@ -140,7 +141,7 @@ class KeyedVectors(Similarities):
         fname: PathLike,
         fvocab: PathLike | None = None,
         binary: bool = False,
-        encoding: str = "utf8",
+        encoding: str = "utf-8",
         unicode_errors: str = "strict",
         limit: int | None = None,
         datatype: DTypeLike = np.float32,

@@ -125,7 +125,7 @@ def _merge(best: np.ndarray, scores: np.ndarray, first_row: int) -> None:
 
 
 def _floor_of_best(scores: np.ndarray, k: int) -> np.ndarray:
-    """For each row, a value that its `k` best scores exceed and few others do: just under the k-th best group's peak."""
+    """For each row, a value that its `k` best scores exceed and few others do, found from the peaks of groups."""
     if k >= scores.shape[1]:
         return np.full(len(scores), -np.inf, np.float32)
     groups = max(4 * k, 256)

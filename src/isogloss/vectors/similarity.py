@@ -133,7 +133,7 @@ class Similarities(VectorStore):
         return float(self.similarity(wa, wb)) / total
 
     def rank_by_centrality(self, words: Iterable[Key], use_norm: bool = True) -> list[tuple[np.float32, Any]]:
-        """(closeness to the words' mean, word), most central first. Words without a vector are left out, with a warning."""
+        """(closeness to the mean, word), most central first. Words without a vector are left out, with a warning."""
         words = several(words, "words")
         used = [word for word in words if word in self and self.get_vector(word).any()]
         if not used:

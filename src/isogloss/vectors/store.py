@@ -194,6 +194,10 @@ class VectorStore:
         """The key that a typed word stands for, or None: "King" finds "king", and "New York" finds "new_york"."""
         return next((key for key in _spellings(typed) if self._vocabulary.find(key) >= 0), None)
 
+    def first_keys(self, count: int) -> list[Any]:
+        """`index_to_key[:count]`, without unpacking all the keys of a file."""
+        return self._vocabulary.at(list(range(min(len(self), count))))
+
     def __contains__(self, key: object) -> bool:
         """Whether `self[key]` works. With subwords it does for every string."""
         return self._row(key) >= 0 or (self.infers_unseen_words and isinstance(key, str))

@@ -8,7 +8,7 @@ from isogloss.formats.atomic import replacing
 from isogloss.formats.keys import encode_key
 from isogloss.formats.streams import PathLike, open_bytes
 from isogloss.vectors.keyed import KeyedVectors
-from isogloss.vectors.loading import load
+from isogloss.vectors.loading import load, recoded
 
 
 def load_with_options(
@@ -20,9 +20,7 @@ def load_with_options(
     if fvocab is not None:
         counts = _read_counts(fvocab)
         vectors.counts = [counts.get(encode_key(str(key)), 0) for key in vectors]
-    if (encoding, errors) != ("utf8", "strict"):
-        errors = "surrogateescape" if errors == "strict" else errors
-        vectors.index_to_key = [encode_key(str(key)).decode(encoding, errors) for key in vectors]
+    recoded(vectors, encoding, "surrogateescape" if errors == "strict" else errors)
     if vectors.dtype != datatype:
         vectors.vectors = vectors.storable(vectors.index_to_key, vectors.vectors, datatype)
     return vectors
