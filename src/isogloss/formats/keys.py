@@ -17,17 +17,25 @@ def encode_key(key: str) -> bytes:
     return key.encode("utf-8", "surrogateescape")
 
 
+def encode_keys(keys: Sequence[Key]) -> list[bytes]:
+    """Integers become their digits."""
+    if not all(issubclass(kind, str | int | np.integer) for kind in set(map(type, keys))):
+        odd = next(key for key in keys if not isinstance(key, str | int | np.integer))
+        raise DataError(f"cannot save the key {odd!r}: keys must be strings or integers")
+    try:
+        return [str(key).encode("utf-8", "surrogateescape") for key in keys]
+    except UnicodeEncodeError as error:
+        raise DataError(f"cannot save the key {error.object!r}: it holds half of a UTF-16 character") from error
+
+
 def decode_key(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
 def pack_keys(keys: Sequence[Key]) -> Bundle:
     """Key i is `bytes[offsets[i]:offsets[i + 1]]`; where `integers[i]` is set, those are its decimal digits."""
+    encoded = encode_keys(keys)
     integers = np.array([not isinstance(key, str) for key in keys], bool)
-    for row in np.flatnonzero(integers):
-        if not isinstance(keys[row], int | np.integer):
-            raise DataError(f"cannot save the key {keys[row]!r}: keys must be strings or integers")
-    encoded = [encode_key(str(key)) for key in keys]
     offsets = np.zeros(len(keys) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, encoded), np.int64, len(keys)), out=offsets[1:])
     tensors = {"bytes": np.frombuffer(b"".join(encoded), np.uint8), "offsets": offsets}
@@ -35,8 +43,13 @@ def pack_keys(keys: Sequence[Key]) -> Bundle:
 
 
 def unpack_keys(bundle: Bundle) -> list[Key]:
-    data = bundle.tensors["bytes"].tobytes()
-    keys: list[Key] = [decode_key(data[start:end]) for start, end in pairwise(bundle.tensors["offsets"].tolist())]
+    data, offsets = bundle.tensors["bytes"], bundle.tensors["offsets"]
+    keys: list[Key]
+    if data.all():  # no key holds a zero byte, so one can part them, and all are decoded at once
+        keys = [*decode_key(np.insert(data, offsets[1:], 0).tobytes()).split("\0")[:-1]]
+    else:
+        text = data.tobytes()
+        keys = [decode_key(text[start:end]) for start, end in pairwise(offsets.tolist())]
     for row in np.flatnonzero(bundle.tensors.get("integers", [])):
         keys[row] = int(keys[row])
     return keys

@@ -38,6 +38,11 @@ class Bundle:
         return Bundle(tensors, self.settings[name])
 
 
+def matches(head: bytes) -> bool:
+    """Whether a file starts as safetensors do: with the length of a JSON object, in eight bytes."""
+    return head[4:9] == b"\0\0\0\0{"
+
+
 def save(path: PathLike, kind: str, bundle: Bundle) -> None:
     from safetensors.numpy import save_file
 

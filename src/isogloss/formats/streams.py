@@ -1,8 +1,9 @@
 """Opening users' files as bytes or text."""
 
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
@@ -29,9 +30,11 @@ def open_bytes(path: PathLike) -> Iterator[BinaryIO]:
     """A file's bytes, decompressed if they are gzip, bzip2, xz or zstd. `-` is standard input."""
     from xopen import xopen
 
-    with reading(path) as file:
+    with reading(path) as file, nullcontext(sys.stdin.buffer) if os.fspath(path) == "-" else file.open("rb") as named:
         try:
-            with xopen(file, "rb", threads=0) as stream:
+            # Given a name, xopen would trust its ending; browsers unpack a download and leave the ".gz".
+            nameless = named if os.fspath(path) == "-" else open(named.fileno(), "rb", closefd=False)  # noqa: SIM115
+            with xopen(nameless, "rb", threads=0) as stream:
                 yield stream
         except Exception as error:
             # Each decompressor has an error class of its own, and they share no base.
@@ -43,6 +46,12 @@ def open_bytes(path: PathLike) -> Iterator[BinaryIO]:
 
 def encoding_of(data: bytes, name: PathLike) -> str:
     """The codec of a text as editors and spreadsheets save it: UTF-8, UTF-16 or Windows-1252."""
+    # Other text is almost never valid UTF-8 by chance, save UTF-16 without its mark, which is full of zero bytes.
+    if b"\0" not in data:
+        with suppress(UnicodeDecodeError):
+            data.decode()
+            return "utf-8-sig"
+
     from charset_normalizer import from_bytes
 
     found = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()

@@ -1,37 +1,89 @@
-"""Opening vectors from any file."""
+"""Opening vectors from any file, or by a published name."""
 
+import os
+import re
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from isogloss.errors import SettingError
 from isogloss.formats import native
 from isogloss.formats.streams import PathLike, reading
-from isogloss.text.splitter import Splitter, Tokenizer
 from isogloss.vectors.keyed import KeyedVectors
 
+if TYPE_CHECKING:
+    from isogloss.text.splitter import Tokenizer
 
-def load(source: PathLike, *, limit: int | None = None, tokenizer: Tokenizer | None = None) -> KeyedVectors:
-    """The vectors in a file. `limit` keeps the first words; `tokenizer` says how texts are to be split."""
-    with reading(source) as file, file.open("rb") as stream:
-        zipped = stream.read(2) == b"PK"
-    if zipped:
-        with np.load(file) as arrays:
-            vectors = KeyedVectors.from_arrays(
-                arrays["words"][:limit].tolist(), arrays["vectors"][:limit].astype(np.float32)
-            )
+_PUBLISHED = re.compile(r"fasttext-[a-z-]+|glove-wiki-gigaword-\d+")
+
+
+def load(source: PathLike, *, limit: int | None = None, tokenizer: "Tokenizer | None" = None) -> KeyedVectors:
+    """The vectors in a file of any format, compressed or zipped, or published under a name such as "fasttext-fr".
+
+    `limit` keeps the first rows. `tokenizer` is how texts will be split into these words.
+    """
+    if not isinstance(source, str | os.PathLike):
+        raise SettingError(f"source must be a path or a published name, not {type(source).__name__}")
+    check_limit(limit)
+    with reading(source) as file:
+        is_file = file.is_file()
+        if is_file:
+            with file.open("rb") as stream:
+                is_native = native.matches(stream.read(16))
+    # The other branches import what they need themselves, so that a native file opens without waiting for it.
+    if is_file and is_native:
+        vectors = open_native(source, limit)
+    elif not is_file and _PUBLISHED.fullmatch(name := os.fspath(source)):
+        from isogloss.vectors.hub import fetch
+
+        vectors = open_native(fetch(name), limit)
     else:
-        with native.opened(source, "vectors", "model") as (kind, bundle):
-            vectors = KeyedVectors.from_bundle(bundle if kind == "vectors" else bundle.part("vectors"))
-        if limit is not None:
-            counts = None if vectors.counts is None else vectors.counts[:limit]
-            vectors = KeyedVectors.from_arrays(
-                vectors.index_to_key[:limit],
-                vectors.vectors[:limit],
-                counts=counts,
-                subwords=vectors.subwords,
-                splitter=vectors.splitter,
-            )
+        from isogloss.vectors.foreign import read
+
+        vectors = read(source, limit)
     if tokenizer is not None:
-        given = Splitter.of(tokenizer)
+        given = vectors.splitter.of(tokenizer)
         vectors.splitter = replace(vectors.splitter, kind=given.kind, custom=given.custom)
     return vectors
+
+
+def load_facebook_vectors(path: PathLike, encoding: str = "utf-8") -> KeyedVectors:
+    """gensim's name for `load`. `encoding` is that of the words in the file."""
+    return recoded(load(path), encoding)
+
+
+def recoded(vectors: KeyedVectors, encoding: str = "utf-8", errors: str = "surrogateescape") -> KeyedVectors:
+    """The same vectors, with the bytes of their keys read in another encoding."""
+    if (encoding, errors) != ("utf-8", "surrogateescape"):
+        from isogloss.formats.keys import encode_keys
+
+        try:
+            vectors.index_to_key = [key.decode(encoding, errors) for key in encode_keys(vectors.index_to_key)]
+        except (LookupError, UnicodeError) as error:
+            raise SettingError(f"cannot read the keys as {encoding!r}: {error}") from error
+    return vectors
+
+
+def check_limit(limit: int | None) -> None:
+    if limit is not None and (not isinstance(limit, int | np.integer) or limit < 1):
+        raise SettingError(f"limit must be a whole number of words, 1 or more, not {limit!r}")
+
+
+def open_native(path: PathLike, limit: int | None) -> KeyedVectors:
+    with native.opened(path, "vectors", "model") as (kind, bundle):
+        vectors = KeyedVectors.from_bundle(bundle if kind == "vectors" else bundle.part("vectors"))
+        return vectors if limit is None or limit >= len(vectors) else selected(vectors, slice(limit))
+
+
+def selected(vectors: KeyedVectors, rows: slice | np.ndarray) -> KeyedVectors:
+    """Some of the rows, with the same subwords. A slice shares the matrix."""
+    keys = vectors.index_to_key
+    return KeyedVectors.from_arrays(
+        keys[rows] if isinstance(rows, slice) else [keys[row] for row in rows.tolist()],
+        vectors.vectors[rows],
+        counts=None if vectors.counts is None else vectors.counts[rows],
+        subwords=vectors.subwords,
+        splitter=vectors.splitter,
+        word_ngrams=vectors.word_ngrams,
+    )

@@ -1,0 +1,34 @@
+"""Naming the files that people take for vectors."""
+
+import re
+
+from isogloss.errors import FormatError
+from isogloss.formats.source import Source
+
+_PICKLE = (
+    "is a pickle, as gensim's save() writes; isogloss never opens those, since they can run code. "
+    "If you trust it, load it in gensim and call save_word2vec_format() or save_facebook_model()"
+)
+_KNOWN = {
+    rb"\s*\Z": "is empty",
+    rb"\x80[\x02-\x05]|ccopy_reg\n": _PICKLE,
+    rb"(?i:(\xef\xbb\xbf)?\s*<(!doctype|html|head|\?xml|!--))": "is a web page: the download failed or needs a sign-in",
+    rb"version https://git-lfs": "is a Git LFS pointer, not the file itself: run git lfs pull",
+    rb"\x93NUMPY": "is one NumPy array, without words: save both with numpy.savez(path, words=..., vectors=...)",
+    rb".{257}ustar": "is a tar archive: unpack it, and open the vectors inside",
+    rb"7z\xbc\xaf|Rar!": "is a 7-Zip or RAR archive: unpack it, and open the vectors inside",
+    rb"([^\n]*\n)?[^\n]{0,200}?[,;] ?-?\d[-+.,;\de ]*\r?(\n|\Z)": (
+        "has commas or semicolons in its numbers: separate the fields with spaces or tabs, and use decimal points"
+    ),
+}
+
+
+def refusal(source: Source) -> FormatError:
+    """The error for a file in no vector format."""
+    for pattern, description in _KNOWN.items():
+        if re.match(pattern, source.head, re.DOTALL):
+            return FormatError(f"{source.name} {description}")
+    return FormatError(
+        f"{source.name} is not a vector file: isogloss reads word2vec, GloVe, fastText, .npz and its own .safetensors. "
+        "To make vectors from a text, use isogloss train"
+    )

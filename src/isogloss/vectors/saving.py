@@ -1,0 +1,68 @@
+"""Writing vectors in any format."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from isogloss.errors import DataError, SettingError
+from isogloss.formats.atomic import replacing
+from isogloss.formats.catalog import FORMATS
+from isogloss.formats.content import MAX_DIMENSION, first_non_finite, shown
+from isogloss.formats.streams import PathLike
+from isogloss.vectors.foreign import to_content
+from isogloss.vectors.keyed import KeyedVectors
+from isogloss.vectors.loading import selected
+
+_COMPRESSED = {".gz", ".bz2", ".xz", ".zst"}
+_BY_ENDING = {".safetensors": "native", ".vec": "word2vec", ".txt": "word2vec", ".glove": "glove", ".npz": "npz"}
+
+
+def save(
+    vectors: KeyedVectors, path: PathLike, format: str | None = None, *, order: Sequence[int] | np.ndarray | None = None
+) -> None:
+    """Write `vectors` in `format`, or in the one that the name implies; compressed if it ends in .gz or the like.
+
+    Only "native" and "fasttext" keep subwords. `order` gives the rows to write. A failure leaves an old file whole.
+    """
+    from xopen import xopen
+
+    format = choose_format(path, format, has_subwords=vectors.infers_unseen_words)
+    if order is not None and not np.array_equal(order, np.arange(len(vectors))):
+        vectors = selected(vectors, np.asarray(order, np.int64))
+    if (row := first_non_finite(vectors.vectors)) is not None:
+        raise DataError(f"cannot save the vector of {shown(vectors.index_to_key[row])}: it holds NaN or an infinity")
+    if format == "native":
+        vectors.save(path)
+        return
+    if not 1 <= vectors.vector_size <= MAX_DIMENSION:
+        raise DataError(f"{format} files have 1 to {MAX_DIMENSION:,} dimensions, not {vectors.vector_size:,}")
+    content = to_content(vectors, with_ngrams=format == "fasttext")
+    with replacing(path) as draft, xopen(draft, "wb", threads=0) as stream:
+        FORMATS[format].write(stream, content)
+
+
+def save_facebook_model(model: Any, path: PathLike) -> None:
+    """gensim's name for writing fastText's `.bin`, from a model or its vectors. Output weights are not kept."""
+    save(getattr(model, "wv", model), path, "fasttext")
+
+
+def choose_format(path: PathLike, format: str | None, *, has_subwords: bool = False) -> str:
+    """`format`, checked, or the one for the name's ending. A `.bin` is fastText's if there are subwords to keep."""
+    name = Path(Path(path).name.lower())
+    compressed = name.suffix in _COMPRESSED
+    ending = (name.with_suffix("") if compressed else name).suffix
+    names = ", ".join(["native", *FORMATS])
+    if format is None:
+        format = (_BY_ENDING | {".bin": "fasttext" if has_subwords else "word2vec-binary"}).get(ending)
+        if format is None:
+            endings = ", ".join([*_BY_ENDING, ".bin"])
+            raise SettingError(
+                f"cannot tell a format from the name {path}: end it in {endings}, or give one of {names}"
+            )
+    if format != "native" and format not in FORMATS:
+        raise SettingError(f"format must be one of {names}, not {format!r}")
+    if compressed and format in {"native", "npz"}:
+        raise SettingError(f"{format} files are not written compressed: take {name.suffix} off the name {path}")
+    return format
