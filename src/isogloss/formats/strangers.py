@@ -9,25 +9,34 @@ _PICKLE = (
     "is a pickle, as gensim's save() writes; isogloss never opens those, since they can run code. "
     "If you trust it, load it in gensim and call save_word2vec_format() or save_facebook_model()"
 )
-_KNOWN = {
+_MARKS = {
     rb"\s*\Z": "is empty",
     rb"\x80[\x02-\x05]|ccopy_reg\n": _PICKLE,
-    rb"(?i:(\xef\xbb\xbf)?\s*<(!doctype|html|head|\?xml|!--))": "is a web page: the download failed or needs a sign-in",
+    rb"(?i:(\xef\xbb\xbf)?\s*<(!doctype|html|head|\?xml|!--)(?!\S*[ \t]+-?\d))": (
+        "is a web page, not vectors: the download failed, or needs a sign-in"
+    ),
     rb"version https://git-lfs": "is a Git LFS pointer, not the file itself: run git lfs pull",
     rb"\x93NUMPY": "is one NumPy array, without words: save both with numpy.savez(path, words=..., vectors=...)",
-    rb".{257}ustar": "is a tar archive: unpack it, and open the vectors inside",
-    rb"7z\xbc\xaf|Rar!": "is a 7-Zip or RAR archive: unpack it, and open the vectors inside",
-    rb"([^\n]*\n)?[^\n]{0,200}?[,;] ?-?\d[-+.,;\de ]*\r?(\n|\Z)": (
-        "has commas or semicolons in its numbers: separate the fields with spaces or tabs, and use decimal points"
-    ),
+    rb"(?s:.{257})ustar[\0 ]": "is a tar archive: unpack it, and open the vectors inside",
+    rb"7z\xbc\xaf|Rar!\x1a": "is a 7-Zip or RAR archive: unpack it, and open the vectors inside",
 }
+_CSV = rb"([^\n]*\n)?[^\n]{0,200}?[,;] ?-?\d[-+.,;\de ]*+\r?(\n|\Z)"
+
+
+def describe(head: bytes) -> str | None:
+    """What a file is, if it bears the mark of something other than vectors."""
+    return next((description for mark, description in _MARKS.items() if re.match(mark, head)), None)
 
 
 def refusal(source: Source) -> FormatError:
     """The error for a file in no vector format."""
-    for pattern, description in _KNOWN.items():
-        if re.match(pattern, source.head, re.DOTALL):
-            return FormatError(f"{source.name} {description}")
+    if description := describe(source.head):
+        return FormatError(f"{source.name} {description}")
+    if re.match(_CSV, source.head):
+        return FormatError(
+            f"{source.name} has commas or semicolons among its numbers: "
+            "separate the fields with spaces or tabs, and use decimal points"
+        )
     return FormatError(
         f"{source.name} is not a vector file: isogloss reads word2vec, GloVe, fastText, .npz and its own .safetensors. "
         "To make vectors from a text, use isogloss train"

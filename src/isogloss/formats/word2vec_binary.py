@@ -29,10 +29,10 @@ from isogloss.formats.keys import decode_key
 from isogloss.formats.source import Source
 from isogloss.formats.word2vec_text import HEADER, NUMBER
 
-_ENDS_IN_A_DIGIT = re.compile(rb"[ \t][-+]?\.?\d")
+_STARTS_A_NUMBER = re.compile(rb"[ \t][-+]?\.?\d")
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\udc80-\udcff]")
 _WORD_AND_SPACE = re.compile(rb"[^\x00-\x20]{1,64} ")
-_LARGE = 1e10  # no trained value comes near; bytes read out of step usually do
+_SMALLEST, _LARGEST = 1e-15, 1e10  # trained values lie between; bytes read out of step seldom do
 
 
 def matches(head: bytes) -> bool:
@@ -40,10 +40,10 @@ def matches(head: bytes) -> bool:
     header = HEADER.match(head)
     if not header or not (body := head[header.end() : header.end() + 8192]).strip():
         return False
-    last_fields = [fields[-1] for line in body.split(b"\n", 20)[:20] if len(fields := line.rsplit(None, 1)) == 2]
-    if 2 * sum(bool(NUMBER.fullmatch(field)) for field in last_fields) > len(last_fields):
+    lines = [fields for line in body.split(b"\n", 20)[:20] if (fields := line.rsplit(None, 1))]
+    if 2 * sum(bool(NUMBER.fullmatch(fields[-1])) for fields in lines) > len(lines):
         return False
-    return bool(_NOT_TEXT.search(decode_key(body)[:8000]) or not _ENDS_IN_A_DIGIT.search(body))
+    return bool(_NOT_TEXT.search(decode_key(body)[:8000]) or not _STARTS_A_NUMBER.search(body))
 
 
 def read(source: Source, limit: int | None) -> Content:
@@ -98,21 +98,22 @@ def _unpack(name: str, block: bytes, labels: list[bytes], dimension: int) -> tup
     vectors = every_offset[starts].view("<f4").reshape(-1, dimension)
     text = decode_key(b" " + b"".join(labels))
     keys = (re.sub(" \n+", " ", text) if "\n" in text else text).split(" ")[1:-1]
-    if not (vectors.min() > -_LARGE and vectors.max() < _LARGE):
-        _refuse_spaces(name, keys, vectors)
-        check_finite(name, keys, vectors)
+    # gensim writes a key such as "new york" as it is. Then "york " is read as values, the true values out of step,
+    # and the last of them as the start of the next key. All three signs together leave no doubt.
+    with np.errstate(invalid="ignore"):
+        sizes = np.abs(vectors[:, :16])
+        wild = ~((sizes < _LARGEST) & ((sizes > _SMALLEST) | (sizes == 0)))
+    for row in np.flatnonzero(wild.any(axis=1)) if wild.any() else ():
+        start = starts[row]
+        if word := _WORD_AND_SPACE.match(block, start):
+            tail, left_over = decode_key(word[0]), decode_key(block[start + width : word.end() + width])
+            if tail.isprintable() and not left_over.isprintable():
+                raise FormatError(
+                    f"{name}: the key {shown(f'{keys[row]} {tail[:-1]}')} holds a space, which the binary format "
+                    "cannot; have the vectors saved as text"
+                )
+    check_finite(name, keys, vectors)
     return keys, vectors
-
-
-def _refuse_spaces(name: str, keys: list[str], vectors: np.ndarray) -> None:
-    """gensim writes "new york" as it is. Then "york" is read as values, and the last values as part of the next key."""
-    for row in np.flatnonzero(~(np.abs(vectors[:-1]) < _LARGE).all(axis=1)):
-        word = _WORD_AND_SPACE.match(vectors[row].tobytes())
-        if word and not _NOT_TEXT.search(tail := decode_key(word[0][:-1])) and not keys[row + 1].isprintable():
-            raise FormatError(
-                f"{name}: the key {shown(f'{keys[row]} {tail}')} holds a space, which the binary format cannot; "
-                "have the vectors saved as text"
-            )
 
 
 def write(stream: BinaryIO, content: Content) -> None:

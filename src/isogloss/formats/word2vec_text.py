@@ -35,6 +35,7 @@ from isogloss.progress import progress
 HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)")
 NUMBER = re.compile(rb"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf(?:inity)?)", re.IGNORECASE)
 _SEPARATORS = b" \t\n\r\v\f"
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"BZh")
 _MAX_LINE_BYTES = MAX_KEY_BYTES + 64 * MAX_DIMENSION
 # What a surplus field looks like when it is a vector's value, and not the end of a key such as "web 2.0".
 _VALUE = re.compile(rb"-\d++\.\d++|-?(?:0?\.\d++|\d++\.\d{3,}|\d++(?:\.\d*+)?e[-+]\d++)")
@@ -48,6 +49,14 @@ class _Parsed(NamedTuple):
     lines: int
     size: int
     problem: str | None = None
+
+
+def has_header(head: bytes) -> bool:
+    return bool(HEADER.match(head))
+
+
+def is_unmarked(head: bytes) -> bool:
+    return strangers.describe(head) is None
 
 
 def read(source: Source, limit: int | None) -> Content:
@@ -230,7 +239,7 @@ def write(stream: BinaryIO, content: Content, *, header: bool = True) -> None:
     blocks = row_blocks(vectors, BLOCK_BYTES // 4)
     if header:
         stream.write(b"%d %d\n" % vectors.shape)
-    elif not keys or keys[0].startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"BZh")):
+    elif not keys or keys[0].startswith(_MARKS) or not is_unmarked(keys[0] + b" 0"):
         reason = f"start with the key {shown(content.keys[0])}, which reads as a file's mark" if keys else "be empty"
         raise DataError(f"a GloVe file cannot {reason}: use the word2vec format")
     with progress("Writing", len(blocks)) as bar:

@@ -31,11 +31,11 @@ def save(
     format = choose_format(path, format, has_subwords=vectors.infers_unseen_words)
     if order is not None and not np.array_equal(order, np.arange(len(vectors))):
         vectors = selected(vectors, np.asarray(order, np.int64))
-    if (row := first_non_finite(vectors.vectors)) is not None:
-        raise DataError(f"cannot save the vector of {shown(vectors.index_to_key[row])}: it holds NaN or an infinity")
     if format == "native":
         vectors.save(path)
         return
+    if (row := first_non_finite(vectors.vectors)) is not None:
+        raise DataError(f"cannot save the vector of {shown(vectors.index_to_key[row])}: it holds NaN or an infinity")
     if not 1 <= vectors.vector_size <= MAX_DIMENSION:
         raise DataError(f"{format} files have 1 to {MAX_DIMENSION:,} dimensions, not {vectors.vector_size:,}")
     content = to_content(vectors, with_ngrams=format == "fasttext")
