@@ -4,6 +4,7 @@ The inputs are built in FOLDER on the first run. `small` is the 40,000 x 300 Eng
 to it, each a blend of two of its rarer words plus noise, so that analogies keep real answers and have near rivals.
 """
 
+import compileall
 import gzip
 import subprocess
 import sys
@@ -42,6 +43,7 @@ def new_process(folder, size, peer, ours):
     def run(*arguments):
         return timed(lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True), 5)[0]
 
+    compileall.compile_dir(Path(isogloss.__file__).parent, quiet=2)  # as pip does when it installs a package
     file = str(folder / f"{size}.safetensors")
     opening = f"KeyedVectors.load({str(folder / f'{size}.kv')!r}, mmap='r')"
     theirs = run("-c", f"from gensim.models import KeyedVectors; {opening}.most_similar('king')")

@@ -191,14 +191,17 @@ class KeyedVectors(Similarities):
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
-        self = cls.from_arrays(
-            Vocabulary(bundle.part("keys")),
-            bundle.tensors["matrix"],
-            counts=bundle.tensors.get("counts"),
-            subwords=Subwords.from_bundle(bundle.part("subwords")) if "subwords" in bundle.settings else None,
-            splitter=Splitter.from_bundle(bundle.part("splitter")),
-            word_ngrams=bundle.settings.get("word_ngrams"),
-        )
+        try:
+            self = cls.from_arrays(
+                Vocabulary(bundle.part("keys")),
+                bundle.tensors["matrix"],
+                counts=bundle.tensors.get("counts"),
+                subwords=Subwords.from_bundle(bundle.part("subwords")) if "subwords" in bundle.settings else None,
+                splitter=Splitter.from_bundle(bundle.part("splitter")),
+                word_ngrams=int(bundle.settings["word_ngrams"]) if "word_ngrams" in bundle.settings else None,
+            )
+        except DataError as error:  # as a plain error, which `native.opened` reports as damage to the file
+            raise ValueError(str(error)) from error
         if "attributes" in bundle.settings:
             self.expandos |= _unpack_attributes(bundle.part("attributes"), len(self))
         self._saved_norms = bundle.tensors["norms"].astype(np.float32, copy=False).reshape(len(self))

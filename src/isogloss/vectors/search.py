@@ -6,7 +6,7 @@ import numpy as np
 
 from isogloss.errors import SettingError
 
-_TILE = 1 << 21  # scores at a time: enough for BLAS to run flat out, few enough to be read back from the cache
+_TILE = 1 << 20  # scores at a time: enough for BLAS to run flat out, few enough to be read back from the cache
 _QUERIES = 1024
 _WIDENED = 1 << 19  # values of a table converted to float32 at a time
 _ROW_BITS = 0xFFFFFFFF
@@ -85,16 +85,29 @@ def float32_blocks(table: np.ndarray, size: int) -> Iterator[tuple[slice, np.nda
         size = min(size, _WIDENED // max(1, table.shape[1]))
     size = max(1, size)
     for start in range(0, len(table), size):
-        block = np.asarray(table[start : start + size], np.float32)
+        block = table[start : start + size]
+        block = _widened(block) if block.dtype == np.float16 else np.asarray(block, np.float32)
         yield slice(start, start + len(block)), block
+
+
+def _widened(half: np.ndarray) -> np.ndarray:
+    """Finite float16 values as float32, by moving their bits: exact, and several times as fast as `astype`."""
+    bits = half.view(np.int16).astype(np.int32)
+    bits <<= 13
+    bits &= ~0x70000000  # the copies of the sign
+    single = bits.view(np.float32)
+    single *= np.float32(2.0**112)  # the difference between the two exponent biases
+    return single
 
 
 def row_norms(table: np.ndarray) -> np.ndarray:
     """Each row's length in float32."""
     norms = np.empty(len(table), np.float32)
+    size = max(1, _WIDENED // max(1, table.shape[1]))
     with np.errstate(over="ignore"):
-        for rows, block in float32_blocks(table, len(table)):
-            np.vecdot(block, block, out=norms[rows])
+        for start in range(0, len(table), size):
+            block = np.asarray(table[start : start + size], np.float32)  # not `_widened`, which would hide NaN
+            np.vecdot(block, block, out=norms[start : start + size])
     return np.sqrt(norms, out=norms)
 
 

@@ -53,9 +53,12 @@ class Similarities(VectorStore):
         if not positive:
             raise SettingError("cannot compute similarity with no input: give a positive word")
         rows = first_rows(restrict_vocab)
-        shifted = (1 + self._cosines(np.array([self._direction(term) for term in positive + negative]), rows)) / 2
+        directions = np.array([self._direction(term) for term in positive + negative])
+        shifted = (1 + self._cosines(directions, rows)) / 2
         scores = shifted[: len(positive)].prod(axis=0) / (shifted[len(positive) :].prod(axis=0) + 1e-6)
-        return scores if topn is None else self._ranked(scores, rows, topn, positive + negative)
+        if topn is None:
+            return scores
+        return self._ranked(scores, rows, topn, positive + negative) if directions.any() else []
 
     def similar_by_key(self, key: Key, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
         return self.most_similar([key], topn=topn, restrict_vocab=restrict_vocab)

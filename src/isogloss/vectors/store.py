@@ -66,7 +66,7 @@ class VectorStore:
 
     @vectors.setter
     def vectors(self, matrix: np.ndarray) -> None:
-        self._vectors = matrix
+        self._vectors = self._room = matrix
         self.forget_norms()
 
     @property
@@ -323,11 +323,19 @@ class VectorStore:
                 chosen[key] = place
         self._vocabulary.extend([key for key in chosen if key not in self.key_to_index])
         rows, places = [self.key_to_index[key] for key in chosen], list(chosen.values())
-        self.vectors = _grown(self._vectors, len(self))
+        self._make_room()
         self._vectors[rows] = weights[places]
         self.expandos = {name: _grown(values, len(self)) for name, values in self.expandos.items()}
         for name, values in attributes.items():
             self._attribute(name, values)[rows] = values[places]
+
+    def _make_room(self) -> None:
+        """Give every key a row. Some are kept spare, or adding keys one by one would copy the matrix each time."""
+        self.forget_norms()
+        if len(self._vectors) < len(self):
+            if len(self._room) < len(self) or self._vectors.base is not self._room:
+                self._room = _grown(self._vectors, len(self) + len(self._vectors) // 8)
+            self._vectors = self._room[: len(self)]
 
     def storable(self, keys: Sequence[Key], weights: ArrayLike, dtype: DTypeLike) -> np.ndarray:
         """`weights` as a finite matrix of `dtype`, with a row for each key."""
@@ -398,4 +406,6 @@ def _spellings(typed: Key) -> Iterator[Key]:
 def _grown(array: np.ndarray, length: int) -> np.ndarray:
     if len(array) >= length:
         return array
-    return np.concatenate([array, np.zeros((length - len(array), *array.shape[1:]), array.dtype)])
+    grown = np.zeros((length, *array.shape[1:]), array.dtype)
+    grown[: len(array)] = array
+    return grown

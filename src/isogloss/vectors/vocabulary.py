@@ -17,7 +17,6 @@ class Vocabulary:
     """Made from a list of keys, or from their packed form in a native file."""
 
     def __init__(self, keys: list[Any] | Bundle) -> None:
-        self._packed: Bundle | None = None
         self._scans = 0
         if isinstance(keys, list):
             self.keys = keys
@@ -35,9 +34,12 @@ class Vocabulary:
 
     @cached_property
     def keys(self) -> list[Any]:
-        assert self._packed is not None
-        keys, self._packed = unpack_keys(self._packed), None
-        return keys
+        return unpack_keys(self._packed)
+
+    @property
+    def _listed(self) -> bool:
+        """Once the list exists it may be changed, and the packed form no longer counts."""
+        return "keys" in self.__dict__
 
     @cached_property
     def index(self) -> dict[Any, int]:
@@ -50,14 +52,14 @@ class Vocabulary:
         return index
 
     def __len__(self) -> int:
-        return len(self.keys if self._packed is None else self._lengths)
+        return len(self.keys if self._listed else self._lengths)
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.keys)
 
     def find(self, key: Any) -> int:
         """The key's row, or -1."""
-        if self._packed is None or self._scans >= _SCANS:
+        if self._listed or self._scans >= _SCANS:
             return self.index.get(key, -1)
         self._scans += 1
         try:
@@ -72,7 +74,7 @@ class Vocabulary:
         return int(rows[0]) if len(rows) and decode_key(wanted) == key else -1
 
     def at(self, rows: list[int]) -> list[Any]:
-        if self._packed is None or len(rows) > max(_FEW, len(self) // 8):
+        if self._listed or len(rows) > max(_FEW, len(self) // 8):
             keys = self.keys
             return [keys[row] for row in rows]
         return [decode_key(self._bytes[self._offsets[row] : self._offsets[row + 1]].tobytes()) for row in rows]
@@ -84,4 +86,4 @@ class Vocabulary:
             self.keys.append(key)
 
     def to_bundle(self) -> Bundle:
-        return self._packed or pack_keys(self.keys)
+        return pack_keys(self.keys) if self._listed else self._packed

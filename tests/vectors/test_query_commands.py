@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+
+import isogloss
+from isogloss import KeyedVectors
+from isogloss.formats import native
+from isogloss.vectors.subwords import Subwords
+
+ROWS = {
+    "man": [1, 0, 0, 0.1],
+    "woman": [0, 1, 0, 0.1],
+    "king": [1, 0, 1, 0],
+    "queen": [0, 1, 1, 0],
+    "apple": [0.1, 0, -0.1, 1],
+    "\x1b[31m": [-1, -1, -1, -1],
+    "zero": [0, 0, 0, 0],
+}
+
+
+@pytest.fixture
+def vectors():
+    return KeyedVectors.from_arrays(ROWS, np.array(list(ROWS.values())))
+
+
+@pytest.fixture
+def file(vectors, tmp_path):
+    vectors.save(tmp_path / "v.safetensors")
+    return tmp_path / "v.safetensors"
+
+
+def test_similar_finds_a_word_typed_with_capitals(cli, file):
+    rows = cli("similar", file, "King", "woman", "-n", 1, "--json").json
+    assert [(row["word"], row["neighbour"]) for row in rows] == [("king", "man"), ("woman", "queen")]
+    assert rows[0]["similarity"] == pytest.approx(0.7036, abs=1e-4)
+
+
+def test_escape_codes_stay_text(cli, file):
+    assert r"\x1b[31m" in cli("similar", file, "king").out
+
+
+@pytest.mark.parametrize("options", [[], ["--cosmul"]])
+def test_analogy(cli, file, options):
+    assert cli("analogy", file, "man", "king", "woman", "--json", *options).json[0]["word"] == "queen"
+
+
+def test_odd(cli, file):
+    rows = cli("odd", file, "king", "apple", "queen", "man", "--json").json
+    assert [row["word"] for row in rows if row["odd"]] == ["apple"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["similar", "kinng"], "did you mean 'king'"),
+        (["similar", "zero"], "all zeros"),
+        (["odd", "king", "queen", "man", "pear"], "'pear' is not in"),
+        (["odd", "king", "queen"], "at least 3"),
+        (["evaluate", "missing.tsv"], "no such file"),
+    ],
+)
+def test_failures_are_explained(cli, file, arguments, message):
+    outcome = cli(arguments[0], file, *arguments[1:])
+    assert outcome.code and not outcome.out and message in outcome.err
+
+
+def test_an_unseen_word_is_made_from_subwords_and_says_so(cli, vectors, file, rng):
+    vectors.subwords = Subwords(rng.standard_normal((99, 4), np.float32), 3, 4, 99)
+    vectors.save(file)
+    outcome = cli("similar", file, "Kingly", "--json")
+    assert outcome.json[0]["word"] == "kingly" and "subwords" in outcome.err
+
+
+@pytest.fixture
+def pairs(tmp_path):
+    (tmp_path / "a").write_text("King,man,9\nking,queen,5\nking,apple,1\nking,pear,2\n")
+    return tmp_path / "a"
+
+
+def test_evaluate_tells_files_apart_by_content(cli, file, pairs, tmp_path):
+    (tmp_path / "b").write_text("man king woman queen\nman king woman apple\nman king pear apple\n")
+    assert cli("evaluate", file, pairs, tmp_path / "b", "--json").json == [
+        {"file": "a", "measure": "Spearman, cosine", "score": pytest.approx(1), "used": 3, "unknown": 1},
+        {"file": "b", "measure": "accuracy", "score": 0.5, "used": 2, "unknown": 1},
+    ]
+
+
+def test_evaluate_scores_a_symmetry_metric_beside_cosine(cli, pairs, tmp_path, rng):
+    pytest.importorskip("torch")
+    vectors = KeyedVectors.from_arrays(ROWS, rng.standard_normal((len(ROWS), 16)))
+    vectors.save(tmp_path / "v")
+    metric = isogloss.SymmetryMetric(pairs=256).fit(rng.standard_normal((64, 16)))
+    metric.save(tmp_path / "metric")
+    _, row = cli("evaluate", tmp_path / "v", pairs, "--metric", tmp_path / "metric", "--json").json
+    expected = vectors.evaluate_word_pairs(pairs, score=metric.score).spearman[0]
+    assert (row["measure"], row["score"]) == ("Spearman, symmetry", pytest.approx(expected))
+
+
+def test_info_describes_vectors_in_any_format(cli, vectors, file, tmp_path):
+    vectors.save_word2vec_format(tmp_path / "v.gz", binary=True)
+    for path, format in [(file, "native"), (tmp_path / "v.gz", "word2vec-binary")]:
+        expected = {"format": format, "words": 7, "dimensions": 4, "zero_vectors": 1, "first_words": list(ROWS)}
+        assert expected.items() <= cli("info", path, "--json").json.items()
+
+
+def test_info_describes_any_native_kind(cli, vectors, tmp_path):
+    native.save(tmp_path / "x", "novelty", native.Bundle({}, {"rate": 1e-4}).with_parts(source=vectors.to_bundle()))
+    lines = [line.split() for line in cli("info", tmp_path / "x").out.splitlines()]
+    assert ["kind", "novelty"] in lines and ["rate", "0.0001"] in lines and ["source:", "words", "7"] in lines
