@@ -1,0 +1,83 @@
+"""Stop words of the common languages, and telling a text's language by them."""
+
+from collections.abc import Mapping
+from functools import cache
+
+import stop_words as package
+
+from isogloss.errors import SettingError
+from isogloss.text.tokenizer import tokenize
+
+# The package's English list has 1,300 entries and takes "man", "home", "free", "world" and "thought" with it.
+# This one keeps to the closed word classes, and to adverbs and light verbs that say nothing of a subject.
+_ENGLISH = """
+a an the this that these those some any no every each either neither both all another other others such same own
+much many more most few fewer less least little several enough various certain
+i me my mine myself we us our ours ourselves you your yours yourself yourselves he him his himself she her hers herself
+it its itself they them their theirs themselves one ones oneself thou thee thy who whom whose which what whoever
+whatever whichever someone somebody something anyone anybody anything everyone everybody everything nobody nothing none
+be am is are was were been being have has had having do does did done doing can cannot could may might must shall should
+will would ought get gets got gotten getting let lets say says said saying called seem seems seemed become becomes
+became include includes included use uses used using make makes made
+i'm i've i'd i'll we're we've we'd we'll you're you've you'd you'll he's he'd he'll she's she'd she'll it's it'll
+they're they've they'd they'll that's there's here's what's who's let's isn't aren't wasn't weren't hasn't haven't
+hadn't don't doesn't didn't can't couldn't won't wouldn't shan't shouldn't mustn't needn't ain't could've would've
+should've gonna wanna
+about above according across after against along alongside amid among amongst around as at before behind below beneath
+beside besides between beyond by concerning despite down due during except for from in including inside into like near
+of off on onto out outside over per regarding since through throughout till to toward towards under unlike until unto up
+upon versus via with within without
+and or nor but yet so if unless because although though while whilst whereas whether than when whenever where wherever
+whereby wherein why how however therefore thus hence moreover furthermore nevertheless nonetheless otherwise instead
+meanwhile thereby thereafter
+not yes also too very quite rather just only even still already almost nearly really actually perhaps maybe indeed
+anyway else again ago always never ever often sometimes usually once twice now then soon later here there everywhere
+somewhere anywhere nowhere elsewhere away far further well somewhat somehow especially particularly mostly mainly
+two three four five six seven eight nine ten first second third next last former latter
+mr mrs ms dr etc non oh ah um uh er hmm mhm yeah okay ok
+"""
+
+
+def languages() -> list[str]:
+    """The ISO 639-1 codes of the languages that have a list."""
+    return sorted(package.LANGUAGE_MAPPING)
+
+
+def language_code(language: str) -> str:
+    """The code of a language given by its code or its English name."""
+    codes = {name: code for code, name in package.LANGUAGE_MAPPING.items()} | {"no": "nb", "malay": "ms"}
+    code = codes.get(str(language).lower(), str(language).lower())
+    if code not in package.LANGUAGE_MAPPING:
+        raise SettingError(
+            f"there are no stop words for the language {language!r}: give your own list, "
+            f"or one of {', '.join(languages())}"
+        )
+    return code
+
+
+def language_name(language: str) -> str:
+    return package.LANGUAGE_MAPPING[language_code(language)].title()
+
+
+@cache
+def stop_words(language: str) -> frozenset[str]:
+    """A language's stop words, spelled as the tokeniser spells them."""
+    code = language_code(language)
+    entries = _ENGLISH.split() if code == "en" else package.get_stop_words(code)
+    elided = {"fr": "qu jusqu lorsqu puisqu quoiqu", "it": "all dall dell nell quell sull quest"}.get(code, "")
+    # An entry of several words, such as "por qué", does not make a stop word of each.
+    return frozenset(words[0] for entry in [*entries, *elided.split()] if len(words := tokenize(entry)) == 1)
+
+
+def guess_language(counts: Mapping[str, float], *, likely: str | None = None) -> str | None:
+    """The language whose stop words make up most of these words, or `likely` unless another is clearly ahead.
+
+    It takes three different stop words and a tenth of all words to decide, so a few words give `likely`.
+    """
+    shares = {}
+    total = sum(counts.values())
+    for code in languages():
+        found = [counts[word] for word in stop_words(code) if word in counts]
+        if code == likely or (len(found) >= 3 and sum(found) >= total / 10):
+            shares[code] = sum(found) * (1.5 if code == likely else 1)
+    return max(shares, key=shares.__getitem__, default=None)

@@ -1,0 +1,172 @@
+import csv
+import json
+import re
+from collections import Counter
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import isogloss
+from isogloss import IsoglossError, KeyedVectors, associations
+from isogloss.text.stopwords import stop_words
+from isogloss.vectors.subwords import Subwords
+
+
+def pairs_of(text, vectors, **options):
+    return {f"{row.first} {row.second}" for row in associations(text, vectors, **options)}
+
+
+def test_the_planted_pair_is_the_most_unexpected(story, vectors):
+    pairs = associations(story, vectors)
+    first, second, score, count, sentence, _ = pairs[0]
+    assert (first, second, count, sentence) == ("cheese", "hammer", 1, "It was a cheese hammer.")
+    assert score == pytest.approx(vectors.similarity("cheese", "hammer"), abs=1e-6)
+    assert pairs.expected(1) == [pairs[-1]]
+    assert list(pd.DataFrame(pairs).columns) == ["first", "second", "score", "count", "sentence", "surprise"]
+
+
+def test_a_metric_or_its_file_can_score(story, vectors, metric, tmp_path):
+    pairs = associations(story, vectors, score=metric)
+    assert pairs[0][:2] == ("cheese", "hammer")
+    assert pairs[0].score == pytest.approx(metric.score(vectors["cheese"], vectors["hammer"])[0], abs=1e-6)
+    metric.save(tmp_path / "metric")
+    assert associations(story, vectors, score=tmp_path / "metric") == pairs
+
+
+def test_the_raw_list_is_the_published_method(story, vectors):
+    text = story + " Mary Smith, the horse; ox and zebra goat."
+    words = [word for word in re.findall("[a-z]{4,}", text.lower()) if word not in stop_words("en")]
+    wanted = Counter(pair for pair in pairwise(words) if "zebra" not in pair and pair[0] != pair[1])
+    pairs = associations(text, vectors, raw=True)
+    assert {row[:2]: row.count for row in pairs} == wanted
+    assert list(pairs.scores) == sorted(pairs.scores)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "wanted"),
+    [
+        ("The cat of the dog. Horse bread, butter nail", {}, {"cat dog", "horse bread", "butter nail"}),
+        ("cat was not in the dog horse", {}, {"dog horse"}),
+        ("a cat (dog) horse — goat nail", {}, {"goat nail"}),
+        ("the cat’s cheese-bread", {}, {"cat cheese", "cheese bread"}),
+        ("cat zebra dog horse 12 goat", {}, {"dog horse"}),
+        ("the cat Mary dog horse", {}, {"dog horse"}),
+        ("Mary Smith cat dog. Smith horse goat", {}, {"cat dog", "horse goat"}),
+        ("the cat Mary dog", {"names": True}, {"cat mary", "mary dog"}),
+        ("the cat Mary dog", {"keep": ["MARY"]}, {"cat mary", "mary dog"}),
+        ("CAT AND DOG", {}, {"cat dog"}),
+        ("cat ox dog", {}, {"cat dog"}),
+        ("cat ox dog", {"min_length": 2}, {"cat ox", "ox dog"}),
+        ("the cat dog horse", {"stop_words": ["Dog"]}, {"the cat", "cat horse"}),
+        ("cat dog horse. Cat dog goat", {"min_count": 2}, {"cat dog"}),
+    ],
+)
+def test_which_words_pair_up(vectors, text, options, wanted):
+    assert pairs_of(text, vectors, **options) == wanted
+
+
+def test_text_without_spaces_needs_a_tokeniser(rng):
+    vectors = KeyedVectors.from_arrays(["小猫", "喜欢", "睡觉", "吃鱼"], rng.standard_normal((4, 8)))
+    text = "小猫喜欢睡觉小猫，吃鱼小猫喜欢睡觉。"
+    with pytest.raises(IsoglossError, match="segment it first"):
+        associations(text, vectors)
+    found = pairs_of(text, vectors, tokenizer=lambda text: re.findall(r"\w\w|\W", text))
+    assert found == {"小猫 喜欢", "喜欢 睡觉", "睡觉 小猫", "吃鱼 小猫"}
+
+
+def test_german_nouns_are_not_names_and_cased_vectors_are_found(rng):
+    vectors = KeyedVectors.from_arrays(["Hund", "jagt", "Katze", "Anna", "füttert"], rng.standard_normal((5, 8)))
+    text = "Der Hund jagt die Katze, und dann füttert Anna den Hund."
+    assert pairs_of(text, vectors) == {"hund jagt", "jagt katze"}
+
+
+def test_one_words_pairs_in_either_direction(vectors):
+    pairs = associations("cat dog. Dog horse. Goat nail. Zebra.", vectors)
+    assert [row.second for row in pairs.with_word("Dog", "first")] == ["horse"]
+    assert [row.first for row in pairs.with_word("dog", "second")] == ["cat"]
+    assert len(pairs.with_word("dog")) == 2
+    with pytest.raises(KeyError, match="did you mean 'horse'"):
+        pairs.with_word("hores")
+    with pytest.raises(KeyError, match="has no vector"):
+        pairs.with_word("zebra")
+
+
+def test_the_distribution_counts_every_pair(story, vectors):
+    pairs = associations(story, vectors)
+    bins = pairs.distribution(5)
+    assert sum(entry.pairs for entry in bins) == len(pairs)
+    assert (bins[0].low, bins[0].pairs, bins[-1].high) == (pairs.scores.min(), 1, pairs.scores.max())
+
+
+def test_unknown_words_are_reported_most_frequent_first(vectors, rng):
+    text = "yak cat dog zebra zebra goat"
+    assert associations(text, vectors).unknown == [("zebra", 2), ("yak", 1)]
+    subwords = Subwords(rng.standard_normal((50, 48)).astype(np.float32), 3, 4, 50)
+    pairs = associations(text, KeyedVectors.from_arrays(vectors.index_to_key, vectors.vectors, subwords=subwords))
+    assert pairs.coverage.inferred
+    assert len(pairs.with_word("zebra")) == 2
+
+
+def test_a_zero_vector_counts_as_none():
+    vectors = KeyedVectors.from_arrays(["cat", "dog", "pad"], np.diag([1.0, 1, 0]))
+    pairs = associations("cat dog pad", vectors)
+    assert (len(pairs), pairs.unknown, pairs[0].surprise) == (1, [("pad", 1)], 0)
+
+
+def test_a_text_without_punctuation_is_quoted_only_near_the_pair(vectors):
+    (row,) = associations("cat dog " * 2000 + "cheese hammer " + "cat dog " * 2000, vectors).with_word(
+        "cheese", "first"
+    )
+    assert len(row.sentence) < 410
+    assert "dog cheese hammer cat" in row.excerpt(40)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_files_read_as_their_text(story, vectors, tmp_path, encoding):
+    story += "\r\nThe goat’s “nail” is in the café."
+    (tmp_path / "story.txt").write_bytes(story.encode(encoding))
+    assert associations(tmp_path / "story.txt", vectors) == associations(story, vectors)
+
+
+def test_csv_and_json_keep_text_as_text(vectors, tmp_path):
+    pairs = associations("=cat dog <b>", vectors)
+    pairs.to_csv(tmp_path / "pairs.csv")
+    pairs.to_json(tmp_path / "pairs.json")
+    (row,) = csv.DictReader((tmp_path / "pairs.csv").read_text("utf-8-sig").splitlines())
+    assert (row["sentence"], float(row["score"])) == ("'=cat dog <b>", pairs[0].score)
+    assert json.loads((tmp_path / "pairs.json").read_text()) == [pairs[0]._asdict()]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("", {}, "is empty"),
+        (" \n… ", {}, "is empty"),
+        ("the and of it", {}, "no two of the text's content words"),
+        ("cat", {}, "no two of the text's content words"),
+        ("Le chat dort sur la chaise et les enfants jouent.", {}, r"another language \(French\).*\(English\)"),
+        (["cat", "dog"], {}, "must be a string"),
+        ("cat dog", {"score": "euclid"}, "score must be"),
+        ("cat dog", {"stop_words": "english"}, "must be a list"),
+    ],
+)
+def test_bad_input_is_named(vectors, text, options, message):
+    with pytest.raises(IsoglossError, match=message):
+        associations(text, vectors, **options)
+
+
+def test_a_real_article_gives_terms_and_not_names(shared, english):
+    pairs = associations(shared / "documents" / "psychoanalysis.txt", english)
+    top = {f"{row.first} {row.second}" for row in pairs[:50]}
+    assert {"loose associations", "play therapy", "ego functions"} <= top
+    assert not {"freud", "anna", "klein", "vienna", "sigmund"} & {word for row in pairs for word in row[:2]}
+    assert pairs.unknown[0].word == "psychoanalysis"
+
+
+@pytest.mark.parametrize("language", ["de", "fr", "es"])
+def test_real_vectors_of_another_language_are_refused(shared, language):
+    vectors = isogloss.load(shared / "vectors" / f"{language}.npz")
+    with pytest.raises(IsoglossError, match=r"another language \(English\)"):
+        associations(shared / "documents" / "psychoanalysis.txt", vectors)
