@@ -1,0 +1,141 @@
+"""Fitting the maps, by steps that each have to prove themselves on held-out seed words."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from isogloss.alignment.maps import Maps, contrasted, procrustes, whitened
+from isogloss.alignment.precision import Step, places_of_answers, precision_at
+from isogloss.alignment.retrieval import (
+    SHORTLIST,
+    Reranking,
+    Side,
+    frequent_rows,
+    hubness,
+    mutual_neighbours,
+    spelling_likeness,
+)
+from isogloss.alignment.seeds import IDENTICAL, Seeds, identical_words
+from isogloss.progress import Bar
+from isogloss.vectors.keyed import KeyedVectors
+from isogloss.vectors.search import unit
+
+STEPS = 7  # the most that a fit takes
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 750
+_JUDGE_REFERENCE = 4000
+_FEW_PAIRS = 2000
+_MOST_PAIRS = 50_000  # more teach a linear map nothing
+_POOLS = (4000, 8000, 15_000)  # the frequent words among which self-learning looks for pairs
+_MOST_ROUNDS = 30
+# Rounded from a conditional logit on held-out words of English-German, -French and -Spanish training dictionaries.
+_SPELLING, _FREQUENCY = 0.24, 0.16
+_KINDRED_SPELLING = 0.1  # words in different scripts score 0, and unrelated words in one script about 0.13
+
+Learner = Callable[[np.ndarray, np.ndarray], Maps]
+
+
+class Fit:
+    """The best maps so far, and the record of how they were found. It starts with Procrustes."""
+
+    def __init__(self, source: KeyedVectors, target: KeyedVectors, seeds: Seeds, seed: int, bar: Bar) -> None:
+        self._source, self._target, self._seed, self._bar = source, target, seed, bar
+        self._trusted = seeds.kind != IDENTICAL  # many of those are false friends or foreign words
+        rng = np.random.default_rng(seed)
+        words = rng.permutation(np.unique(seeds.pairs[:, 0]))
+        self.held_out = np.sort(words[: min(round(_HELD_OUT_SHARE * len(words)), _MOST_HELD_OUT)])
+        is_held = np.isin(seeds.pairs[:, 0], self.held_out)
+        self._answers = seeds.pairs[is_held]
+        self._given = self._pairs = rng.permutation(seeds.pairs[~is_held])[:_MOST_PAIRS]
+        self._pools = [frequent_rows(side, _POOLS[-1]) for side in (source, target)]
+        self.steps: list[Step] = []
+        self.reranking = Reranking()
+        self._try("Procrustes", procrustes, self._given)
+
+    @property
+    def best(self) -> Step:
+        return next(step for step in reversed(self.steps) if step.kept)
+
+    def refine(self) -> None:
+        self._try("whitening", whitened, self._given)
+        if self._trusted and len(self._given) < _FEW_PAIRS:
+            identical = identical_words(self._source, self._target).pairs
+            identical = identical[~np.isin(identical[:, 0], self.held_out)]
+            if len(identical):
+                self._try("identical words", whitened, _union(self._given, identical))
+        self._try("self-learning", whitened, self._self_learned())
+        self._try("contrast", partial(contrasted, start=self._maps, seed=self._seed), self._pairs)
+
+    def rerank(self) -> None:
+        own, other, scores, rows = self._shortlist
+        words = own.at(self.held_out)
+
+        def improves(name: str, reranking: Reranking) -> bool:
+            return self._judge(name, reranking.apply(words, own, other, scores, rows)[1])
+
+        if improves("re-ranking by frequency", Reranking(frequency=_FREQUENCY)):
+            self.reranking = Reranking(frequency=_FREQUENCY)
+        with_spelling = self.reranking._replace(spelling=_SPELLING)
+        if self._trusted:
+            wanted = improves("re-ranking by spelling", with_spelling)
+        else:  # identical words would flatter spelling, so ask whether the other pairs found are at all alike
+            likeness = spelling_likeness(own.keys(self._pairs[:, 0]), other.keys(self._pairs[:, 1]))
+            wanted = bool((likeness < 1).any() and np.median(likeness[likeness < 1]) > _KINDRED_SPELLING)
+        if wanted:
+            self.reranking = with_spelling
+
+    def finish(self) -> Maps:
+        """The last step that was kept, once more with the held-out pairs as well."""
+        if self._learner is not procrustes and not self._trusted:
+            return self._maps
+        return self._learn(self._learner, _union(self._pairs, self._answers))
+
+    def _self_learned(self) -> np.ndarray:
+        """Add the mutual neighbours to the pairs and fit again. Weak seeds start small, where a round is cheap."""
+        maps, found = self._maps, 0
+        sure = self._given if self._trusted else self._given[:0]
+        weak = not self._trusted or len(self._given) < _FEW_PAIRS
+        sizes = [_POOLS[0]] * _MOST_ROUNDS + [_POOLS[1]] if weak else []
+        while sizes:
+            pairs = self._mutual(maps, sizes.pop(0))
+            maps = self._learn(whitened, _union(sure, pairs))
+            if len(pairs) < 1.03 * found:
+                sizes = [size for size in sizes if size > _POOLS[0]]
+            found = len(pairs)
+        return _union(sure, self._mutual(maps, _POOLS[-1]))
+
+    def _mutual(self, maps: Maps, size: int) -> np.ndarray:
+        source_rows, target_rows = (pool[:size] for pool in self._pools)
+        places = mutual_neighbours(
+            unit(self._source.vectors_at(source_rows) @ maps.source),
+            unit(self._target.vectors_at(target_rows) @ maps.target),
+        )
+        return np.column_stack([source_rows[places[:, 0]], target_rows[places[:, 1]]])
+
+    def _learn(self, learner: Learner, pairs: np.ndarray) -> Maps:
+        return learner(unit(self._source.vectors_at(pairs[:, 0])), unit(self._target.vectors_at(pairs[:, 1])))
+
+    def _try(self, name: str, learner: Learner, pairs: np.ndarray) -> None:
+        """Hubness is measured only for the held-out words' nearest candidates, at a small part of the full cost."""
+        maps = self._learn(learner, pairs)
+        own, other = Side(self._source, maps.source, *np.empty((2, 0))), Side.of(self._target, maps.target)
+        scores, rows = other.search(own.directions(self.held_out), SHORTLIST)
+        distinct, places = np.unique(rows, return_inverse=True)
+        scores -= hubness(other.directions(distinct), own.directions(self._pools[0][:_JUDGE_REFERENCE]))[places]
+        order = np.argsort(-scores, axis=1, kind="stable")
+        scores, rows = np.take_along_axis(scores, order, 1), np.take_along_axis(rows, order, 1)
+        if self._judge(name, rows):
+            self._maps, self._learner, self._pairs, self._shortlist = maps, learner, pairs, (own, other, scores, rows)
+
+    def _judge(self, name: str, rows: np.ndarray) -> bool:
+        places = places_of_answers(self.held_out, rows, self._answers)
+        reciprocal_rank = float(np.mean(1 / places))
+        kept = not self.steps or reciprocal_rank > self.best.reciprocal_rank
+        self.steps.append(Step(name, precision_at(places, 1), reciprocal_rank, kept))
+        self._bar.note(f"{self.best.precision:.0%} right after {name}")
+        self._bar.advance()
+        return kept
+
+
+def _union(pairs: np.ndarray, more: np.ndarray) -> np.ndarray:
+    return np.unique(np.concatenate([pairs, more]), axis=0)

@@ -1,0 +1,239 @@
+"""`Alignment`: two sets of vectors and the maps that join them."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from isogloss.alignment.precision import Evaluation, Report, Step, places_of_answers, precision_at
+from isogloss.alignment.retrieval import (
+    BLOCK,
+    SHORTLIST,
+    Reranking,
+    Side,
+    Words,
+    frequent_rows,
+    hubness,
+    spelling_likeness,
+)
+from isogloss.alignment.seeds import Dictionary, look_up
+from isogloss.errors import DataError, SettingError
+from isogloss.formats import native
+from isogloss.formats.keys import Key
+from isogloss.formats.native import Bundle
+from isogloss.formats.streams import PathLike
+from isogloss.progress import progress
+from isogloss.vectors.keyed import KeyedVectors
+from isogloss.vectors.search import float32_blocks
+from isogloss.vectors.similarity import Neighbours
+from isogloss.vectors.store import several
+from isogloss.vectors.subwords import Subwords
+
+HUB_REFERENCE = 10_000  # frequent words of the other language that hubness is measured against
+_ALIKE = 0.5
+
+
+class Translation(NamedTuple):
+    word: Any
+    translation: Any
+    score: float
+
+
+class Alignment:
+    """What `isogloss.align` returns. With `reverse=True`, a method goes from the target language to the source."""
+
+    def __init__(self, source: Side, target: Side, reranking: Reranking, report: Report) -> None:
+        self._source, self._target, self._reranking = source, target, reranking
+        self.report = report
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self.original_source):,} to {len(self.original_target):,} words"
+        return f"Alignment<{sizes}, {self.report.precision:.0%} right on {self.report.held_out:,} held-out seed words>"
+
+    # The spaces
+
+    @property
+    def original_source(self) -> KeyedVectors:
+        """The source vectors as they were given, not a copy of them."""
+        return self._source.vectors
+
+    @property
+    def original_target(self) -> KeyedVectors:
+        return self._target.vectors
+
+    @cached_property
+    def source(self) -> KeyedVectors:
+        """The source vectors in the joint space, subwords included. They are made on first use."""
+        return _mapped_vectors(self._source)
+
+    @cached_property
+    def target(self) -> KeyedVectors:
+        return _mapped_vectors(self._target)
+
+    @property
+    def source_matrix(self) -> np.ndarray:
+        """`original_source.vectors @ source_matrix` is `source.vectors`."""
+        return self._source.matrix
+
+    @property
+    def target_matrix(self) -> np.ndarray:
+        return self._target.matrix
+
+    @property
+    def matrix(self) -> np.ndarray:
+        """The orthogonal map from the source into the target's own space."""
+        if self.report.method != "procrustes":
+            raise AttributeError("only method='procrustes' has one matrix; see source_matrix and target_matrix")
+        return self._source.matrix
+
+    def project(self, words: Iterable[Key], *, reverse: bool = False) -> np.ndarray:
+        """Some source words as unit rows of the joint space, without mapping the others."""
+        return self._sides(reverse)[0].find(several(words, "words")).directions
+
+    # Translating
+
+    def translate(self, word: Key, topn: int = 5, *, reverse: bool = False) -> Neighbours:
+        """The best (translation, score) pairs. A score is CSLS plus what re-ranking adds, and is not a cosine."""
+        return self.translate_many([word], topn, reverse=reverse)[0]
+
+    def translate_many(self, words: Iterable[Key], topn: int = 5, *, reverse: bool = False) -> list[Neighbours]:
+        """What `translate` gives for each word. A word whose vector is zero has no translation."""
+        own, other = self._sides(reverse)
+        words = several(words, "words")
+        results: list[Neighbours] = []
+        for block in _blocks(len(words)):
+            found = own.find(words[block])
+            scores, rows = self.candidates(found, topn, reverse=reverse)
+            scores -= self._hubness(found, own, other)[:, None]
+            keys, width = other.keys(rows), rows.shape[1]
+            for place, (usable, values) in enumerate(zip(found.directions.any(axis=1), scores.tolist(), strict=True)):
+                results.append(list(zip(keys[place * width : (place + 1) * width], values, strict=True)) * int(usable))
+        return results
+
+    def similarity(self, source_word: Key, target_word: Key) -> float:
+        """Their cosine in the joint space."""
+        return float(self.project([source_word])[0] @ self.project([target_word], reverse=True)[0])
+
+    def dictionary(
+        self, topn: int = 1, *, limit: int | None = None, mutual: bool = False, reverse: bool = False
+    ) -> list[Translation]:
+        """The translations of every word, or of the `limit` most frequent.
+
+        With `mutual`, only those that translate back to the word: fewer, and more often right.
+        """
+        if limit is not None and limit < 1:
+            raise SettingError(f"limit must be 1 or more, not {limit}")
+        own = self._sides(reverse)[0]
+        words = own.keys(frequent_rows(own.vectors, limit or len(own.vectors)))
+        found = zip(words, self.translate_many(words, topn, reverse=reverse), strict=True)
+        entries = [Translation(word, *translation) for word, translations in found for translation in translations]
+        if not mutual:
+            return entries
+        others = list(dict.fromkeys(entry.translation for entry in entries))
+        back = dict(zip(others, self.translate_many(others, 1, reverse=not reverse), strict=True))
+        return [entry for entry in entries if back[entry.translation][0][0] == entry.word]
+
+    def evaluate(self, dictionary: Dictionary, *, reverse: bool = False) -> Evaluation:
+        """Score against a dictionary whose columns are source and target, whichever the direction."""
+        own, other = self._sides(reverse)
+        entries = look_up(self.original_source, self.original_target, dictionary)
+        seeds, column = entries.seeds(), int(reverse)
+        if not len(seeds.pairs):
+            raise DataError(f"none of the dictionary's {len(entries.words):,} entries has a vector on both sides")
+        answers = seeds.pairs[:, ::-1] if reverse else seeds.pairs
+        words = np.unique(answers[:, 0])
+        found = [self.candidates(own.at(words[block]), 10, reverse=reverse)[1] for block in _blocks(len(words))]
+        places = places_of_answers(words, np.concatenate(found), answers)
+        alike = spelling_likeness(own.keys(answers[:, 0]), other.keys(answers[:, 1])) >= _ALIKE
+        unlike = places[~np.isin(words, answers[alike, 0])]
+        listed = zip(entries.words, entries.rows[:, column].tolist(), strict=True)
+        asked = {row if row >= 0 else str(pair[column]).lower() for pair, row in listed}
+        return Evaluation(
+            *(precision_at(places, 1), precision_at(places, 5), precision_at(places, 10)),
+            *(len(words) / len(asked), len(words)),
+            *(precision_at(unlike, 1), precision_at(unlike, 5), precision_at(unlike, 10)),
+            *(len(unlike), seeds.unknown, seeds.several_words),
+        )
+
+    def find(self, words: list[Key], *, reverse: bool = False) -> Words:
+        """Words in the form that `candidates` takes."""
+        return self._sides(reverse)[0].find(words)
+
+    def candidates(self, words: Words, topn: int, *, reverse: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """Scores and rows of the other language, best first. Scores lack the word's own hubness, a constant."""
+        if not isinstance(topn, int | np.integer) or topn < 1:
+            raise SettingError(f"topn must be a whole number, 1 or more, not {topn!r}")
+        own, other = self._sides(reverse)
+        scores, rows = self._reranking.apply(words, own, other, *other.search(words.directions, max(topn, SHORTLIST)))
+        return scores[:, :topn], rows[:, :topn]
+
+    def _sides(self, reverse: bool) -> tuple[Side, Side]:
+        return (self._target, self._source) if reverse else (self._source, self._target)
+
+    @staticmethod
+    def _hubness(words: Words, own: Side, other: Side) -> np.ndarray:
+        hubs, unseen = own.hubness[words.rows], words.rows < 0
+        if unseen.any():
+            reference = other.directions(frequent_rows(other.vectors, HUB_REFERENCE))
+            hubs[unseen] = hubness(words.directions[unseen], reference)
+        return hubs
+
+    # Files
+
+    def save(self, path: PathLike, *, subwords: bool = True) -> None:
+        """Write one file that holds both sets of vectors too."""
+        source, target = self.original_source.to_bundle(subwords), self.original_target.to_bundle(subwords)
+        native.save(path, "alignment", self.to_bundle().with_parts(source=source, target=target))
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        with native.opened(path, "alignment") as (_, bundle):
+            source, target = (KeyedVectors.from_bundle(bundle.part(name)) for name in ("source", "target"))
+            return cls.from_bundle(bundle, source, target)
+
+    def to_bundle(self) -> Bundle:
+        """Everything but the vectors."""
+        report = self.report._asdict() | {"steps": [step._asdict() for step in self.report.steps]}
+        bundle = Bundle({}, {"reranking": self._reranking._asdict(), "report": report})
+        return bundle.with_parts(source_side=self._source.to_bundle(), target_side=self._target.to_bundle())
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle, source: KeyedVectors, target: KeyedVectors) -> Self:
+        report = bundle.settings["report"]
+        return cls(
+            Side.from_bundle(bundle.part("source_side"), source),
+            Side.from_bundle(bundle.part("target_side"), target),
+            Reranking(**bundle.settings["reranking"]),
+            Report(**report | {"steps": [Step(**step) for step in report["steps"]]}),
+        )
+
+
+def _blocks(count: int) -> Iterator[slice]:
+    if count <= BLOCK:  # over before a bar could show
+        yield slice(count)
+        return
+    with progress("Translating", count) as bar:
+        for start in range(0, count, BLOCK):
+            yield slice(start, start + BLOCK)
+            bar.advance(BLOCK)
+
+
+def _mapped_vectors(side: Side) -> KeyedVectors:
+    def mapped(table: np.ndarray) -> np.ndarray:
+        result = np.empty((len(table), side.matrix.shape[1]), np.float32)
+        for rows, block in float32_blocks(table, BLOCK):
+            result[rows] = block @ side.matrix
+        return result
+
+    vectors, ngrams = side.vectors, side.vectors.subwords
+    if ngrams is not None:
+        ngrams = Subwords(mapped(ngrams.table), ngrams.min_n, ngrams.max_n, ngrams.bucket, ngrams.remap)
+    return KeyedVectors.from_arrays(
+        vectors.index_to_key,
+        mapped(vectors.vectors),
+        counts=vectors.counts,
+        subwords=ngrams,
+        splitter=vectors.splitter,
+        word_ngrams=vectors.word_ngrams,
+    )

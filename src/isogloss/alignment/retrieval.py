@@ -1,0 +1,159 @@
+"""Finding a word's translations: CSLS in the joint space, then a second look at the best few."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from isogloss.errors import UnknownWordError
+from isogloss.formats.keys import Key
+from isogloss.formats.native import Bundle
+from isogloss.vectors.keyed import KeyedVectors
+from isogloss.vectors.search import float32_blocks, row_norms, top_k, unit
+
+NEIGHBOURS = 10  # whose mean cosine is a word's hubness
+SHORTLIST = 20
+BLOCK = 8192  # rows that are mapped at a time
+_RANK_OFFSET, _MOST_RARITY = 100, 3
+
+
+def frequency_ranks(vectors: KeyedVectors) -> np.ndarray:
+    """Each row's place by falling frequency. Without counts, the rows are taken to be in that order."""
+    if vectors.counts is None:
+        return np.arange(len(vectors))
+    return np.argsort(np.argsort(-vectors.counts, kind="stable"))
+
+
+def frequent_rows(vectors: KeyedVectors, count: int) -> np.ndarray:
+    """The rows of the most frequent words that have a vector, most frequent first."""
+    order = np.argsort(frequency_ranks(vectors))
+    return order[vectors.norms[order] > 0][:count]
+
+
+def hubness(words: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """How near each word is to its nearest `others`. A hub is near to everything, and so translates nothing."""
+    return top_k(words, others, NEIGHBOURS)[0].mean(axis=1)
+
+
+def spelling_likeness(words: Sequence[Key], others: Sequence[Key]) -> np.ndarray:
+    """For each pair, one less the edit distance as a share of the longer word, ignoring case and accents."""
+    from rapidfuzz.distance import Levenshtein
+    from rapidfuzz.process import cpdist
+
+    bare = {word: _bare(str(word)) for word in {*words, *others}}
+    return cpdist(
+        [bare[word] for word in words], [bare[word] for word in others], scorer=Levenshtein.normalized_similarity
+    )
+
+
+def _bare(word: str) -> str:
+    if word.isascii():
+        return word.lower()
+    return "".join(
+        letter for letter in unicodedata.normalize("NFKD", word.lower()) if not unicodedata.combining(letter)
+    )
+
+
+class Words(NamedTuple):
+    """Words to translate, as unit rows of the joint space. A word known only by its n-grams has row -1."""
+
+    keys: list[Any]
+    rows: np.ndarray
+    directions: np.ndarray
+
+
+@dataclass
+class Side:
+    """One language: its own vectors and their map. The mapped matrix is never needed whole, even to search it."""
+
+    vectors: KeyedVectors
+    matrix: np.ndarray
+    scale: np.ndarray  # takes each mapped row to unit length; zero for a zero row
+    hubness: np.ndarray
+
+    @classmethod
+    def of(cls, vectors: KeyedVectors, matrix: np.ndarray, others: np.ndarray | None = None) -> "Side":
+        """Hubness is measured against `others`, unit rows of the joint space; without them it is zero."""
+        scale, hubs = np.zeros((2, len(vectors)), np.float32)
+        for rows, block in float32_blocks(vectors.vectors, BLOCK):
+            mapped = block @ matrix
+            lengths = row_norms(mapped)
+            np.divide(1, lengths, out=scale[rows], where=lengths > 0)
+            if others is not None:
+                hubs[rows] = hubness(mapped, others) * scale[rows]
+        return cls(vectors, matrix, scale, hubs)
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        return frequency_ranks(self.vectors)
+
+    def keys(self, rows: np.ndarray) -> list[Any]:
+        return self.vectors._vocabulary.at(rows.ravel().tolist())
+
+    def directions(self, rows: np.ndarray) -> np.ndarray:
+        return unit(self.vectors.vectors_at(rows) @ self.matrix)
+
+    def at(self, rows: np.ndarray) -> Words:
+        return Words(self.keys(rows), rows, self.directions(rows))
+
+    def find(self, typed: Sequence[Key]) -> Words:
+        """Words as people type them: in another letter case, or unseen where there are subwords."""
+        keys = []
+        for word in typed:
+            key = self.vectors.resolve(word)
+            if key is None and not (isinstance(word, str) and word.strip() and self.vectors.infers_unseen_words):
+                raise UnknownWordError(word, self.vectors.index_to_key)
+            keys.append(word if key is None else key)
+        rows = np.array([self.vectors.get_index(key, -1) for key in keys], np.int64)
+        return Words(keys, rows, unit(self.vectors.get_vectors(keys) @ self.matrix))
+
+    def search(self, directions: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """The `k` best rows by twice the cosine less the row's hubness, which is CSLS but for the query's own term."""
+        bias = np.where(self.scale > 0, -self.hubness, -np.inf)
+        k = min(k, int(np.count_nonzero(self.scale)))
+        return top_k(2 * directions @ self.matrix.T, self.vectors.vectors, k, scale=self.scale, bias=bias)
+
+    def to_bundle(self) -> Bundle:
+        """Without the vectors, which a classifier's alignments share."""
+        return Bundle({"map": self.matrix, "scale": self.scale, "hubness": self.hubness}, {})
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle, vectors: KeyedVectors) -> "Side":
+        tensors = bundle.tensors
+        scale, hubs = tensors["scale"].reshape(len(vectors)), tensors["hubness"].reshape(len(vectors))
+        return cls(vectors, tensors["map"].reshape(vectors.vector_size, tensors["map"].shape[1]), scale, hubs)
+
+
+class Reranking(NamedTuple):
+    """What a candidate gains, in units of CSLS, for being spelled like the word and for not being rarer than it."""
+
+    spelling: float = 0.0
+    frequency: float = 0.0
+
+    def apply(
+        self, words: Words, own: Side, other: Side, scores: np.ndarray, rows: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Reorder candidates that are sorted by CSLS. Only the first few gain, so `topn` never changes the order."""
+        best = rows[:, :SHORTLIST]
+        scores = scores.copy()
+        if self.spelling and best.size:
+            repeated = [key for key in words.keys for _ in range(best.shape[1])]
+            scores[:, :SHORTLIST] += self.spelling * spelling_likeness(repeated, other.keys(best)).reshape(best.shape)
+        if self.frequency:
+            ranks = np.where(words.rows >= 0, own.ranks[words.rows], len(own.ranks))[:, None]
+            rarity = np.log((other.ranks[best] + _RANK_OFFSET) / (ranks + _RANK_OFFSET))
+            scores[:, :SHORTLIST] += self.frequency * (1 - rarity.clip(0, _MOST_RARITY) / _MOST_RARITY)
+        order = np.argsort(-scores, axis=1, kind="stable")
+        return np.take_along_axis(scores, order, 1), np.take_along_axis(rows, order, 1)
+
+
+def mutual_neighbours(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The (source, target) places of unit rows that are each other's best by CSLS, among their nearest by cosine."""
+    (ahead_cosines, ahead), (back_cosines, back) = top_k(source, target, NEIGHBOURS), top_k(target, source, NEIGHBOURS)
+    places = np.arange(len(source))
+    forward = ahead[places, (2 * ahead_cosines - back_cosines.mean(axis=1)[ahead]).argmax(axis=1)]
+    backward = back[np.arange(len(target)), (2 * back_cosines - ahead_cosines.mean(axis=1)[back]).argmax(axis=1)]
+    return np.column_stack([places, forward])[backward[forward] == places]
