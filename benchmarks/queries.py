@@ -5,10 +5,12 @@ to it, each a blend of two of its rarer words plus noise, so that analogies keep
 """
 
 import compileall
+import csv
 import gzip
 import subprocess
 import sys
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import faiss
@@ -55,17 +57,21 @@ def new_process(folder, size, peer, ours):
 def many_queries(folder, size, peer, ours):
     words, step = ours.index_to_key[1000:21_000:20], SAMPLE[size] // 4
     loop, expected = timed(lambda: [peer.most_similar(word) for word in words[::step]], 2)
-    single, _ = timed(lambda: [ours.most_similar(word) for word in words[::step]], 2)
-    sample = f"{len(expected):,} queries timed"
-    print_row(f"{size}: 1,000 `most_similar` calls", loop * step, single * step, sample)
+    ours.forget_norms()
+    single, one_by_one = timed(lambda: [ours.most_similar(word) for word in words])
+
+    def agreement(found):
+        same = sum([key for key, _ in a] == [key for key, _ in b] for a, b in zip(expected, found[::step], strict=True))
+        return f"gensim timed on {len(expected):,} queries, {same:,} equal lists"
+
+    print_row(f"{size}: 1,000 `most_similar` calls", loop * step, single, agreement(one_by_one))
 
     batch, found = timed(lambda: ours.nearest(words), 3)
-    same = sum([key for key, _ in a] == [key for key, _ in b] for a, b in zip(expected, found[::step], strict=True))
     tracemalloc.start()
     ours.nearest(words)
     peak = tracemalloc.get_traced_memory()[1] / 1e6
     tracemalloc.stop()
-    print_row(f"{size}: `nearest`, 1,000 queries, gensim loop", loop * step, batch, f"{sample}, {same} equal lists")
+    print_row(f"{size}: `nearest`, 1,000 queries, gensim loop", loop * step, batch, agreement(found))
 
     index = faiss.IndexFlatIP(ours.vector_size)
     index.add(ours.get_normed_vectors())
@@ -90,6 +96,25 @@ def analogies(folder, size, peer, ours):
     print_row(f"{size}: analogy evaluation", fixed + (seconds - fixed) * asked / sampled, mine, notes)
 
 
+def small_calls(folder, size, peer, ours):
+    """Calls that cost more in Python than in arithmetic."""
+    if size == "small":
+        words = ours.index_to_key[:2000]
+        tiny = [vectors.vectors_for_all(words) for vectors in (peer, ours)]
+        works = {
+            "`most_similar` among 2,000 words": lambda vectors: [vectors.most_similar(word) for word in words],
+            "`similarity`": lambda vectors: [vectors.similarity("the", word) for word in words],
+            "`vectors[word]`": lambda vectors: [vectors[word] for word in words],
+        }
+        for name, work in works.items():
+            print_row(f"2,000 calls of {name}", *(timed(partial(work, vectors), 5)[0] for vectors in tiny))
+        with gzip.open(DATA / "classification" / "massive.en.train.csv.gz", "rt", encoding="utf-8") as stream:
+            texts = [row["text"].split() for row in csv.DictReader(stream)]
+        loop, _ = timed(lambda: [peer.get_mean_vector(text) for text in texts], 3)
+        mine, _ = timed(lambda: ours.embed(texts), 3)
+        print_row(f"`embed`, {len(texts):,} short texts, `get_mean_vector` loop", loop, mine)
+
+
 def selection(folder, size, peer, ours):
     """What picking the best costs on top of the products, which are timed alone in the peer's column."""
     if size == "small":
@@ -101,7 +126,7 @@ def selection(folder, size, peer, ours):
             print_row(f"`top_k`, 15,000 x 15,000, k = {k}, bare products", bare, seconds)
 
 
-WORKS = {work.__name__: work for work in (new_process, many_queries, analogies, selection)}
+WORKS = {work.__name__: work for work in (new_process, many_queries, analogies, small_calls, selection)}
 
 if __name__ == "__main__":
     folder, choices = Path(sys.argv[1]), sys.argv[2:]

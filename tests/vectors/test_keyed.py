@@ -14,6 +14,7 @@ import isogloss
 from isogloss import IsoglossError, KeyedVectors
 from isogloss.errors import DataError, FormatError, SettingError
 from isogloss.formats import native
+from isogloss.vectors import similarity
 
 WORDS = [f"w{row}" for row in range(700)]
 TABLE = np.random.default_rng(1).standard_normal((700, 12), np.float32)
@@ -137,6 +138,22 @@ def test_nearest_is_most_similar_for_each(ours):
         assert_same(ours.nearest(queries, **options), [ours.most_similar(query, **options) for query in queries])
     assert ours.nearest([]) == []
     assert_same(ours.similarity_matrix(["w1", "w2"], ["w3"]), np.c_[[ours.similarity(w, "w3") for w in ("w1", "w2")]])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+@pytest.mark.parametrize("offset", [0, 3, 300])
+def test_repeated_queries_stay_exact_once_they_go_through_a_sketch(rng, monkeypatch, dtype, offset):
+    # The larger the offset, the more alike the rows, until the bounds can tell none apart.
+    table = ((rng.standard_normal((5000, 24)) + offset) * rng.choice([0, 0.1, 1, 50], (5000, 1))).astype(dtype)
+    vectors, queries = KeyedVectors.from_arrays(range(5000), table), np.flatnonzero(table.any(axis=1))[:50].tolist()
+    expected = [[cosine for _, cosine in vectors.most_similar(key, topn=20)] for key in queries]
+    for name in ("_SKETCHED_SIZE", "_SKETCH_COST_IN_SCANS", "_NUMBA_COST_IN_VALUES"):
+        monkeypatch.setattr(similarity, name, 0)
+    found = [[cosine for _, cosine in vectors.most_similar(key, topn=20)] for key in queries]
+    assert vectors._sketch is not None
+    assert_allclose(found, expected, atol=5e-7)
+    vectors.vectors[queries[1]] *= -1
+    assert vectors.similar_by_vector(table[queries[1]])[0] == (queries[1], pytest.approx(1))
 
 
 def test_half_precision_is_computed_in_single():

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from threadpoolctl import threadpool_limits
 
 from isogloss.errors import SettingError
 from isogloss.vectors import search
@@ -27,17 +28,21 @@ def slow_top_k(queries, table, k, scale, bias, exclude):
     tile=st.sampled_from([1 << 8, 1 << 12, 1 << 20]),
     dtype=st.sampled_from([np.float32, np.float16, np.float64]),
     spread=st.sampled_from([1, 30]),
+    threads=st.sampled_from([1, 3]),
 )
-def test_top_k_equals_a_full_sort_ties_included(queries, rows, k, tile, dtype, spread):
+def test_top_k_equals_a_full_sort_ties_included(queries, rows, k, tile, dtype, spread, threads):
     rng = np.random.default_rng([queries, rows, k])
     # Small whole numbers multiply exactly, so the ties are real ones.
     asked, table = (rng.integers(-spread, spread + 1, (count, 5)).astype(dtype) for count in (queries, rows))
     scale, bias = rng.choice([0.5, 1, -2], rows), rng.choice([0, 3, -np.inf], rows)
     exclude = rng.integers(-1, rows, (queries, 2))
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, threadpool_limits(threads):
+        patch.setattr(search, "_THREADED", 0)
+        patch.setattr(search, "_FEWEST_QUERIES", 8)
         patch.setattr(search, "_TILE", tile)
         patch.setattr(search, "_QUERIES", 16)
         found = top_k(asked, table, k, scale=scale, bias=bias, exclude=exclude)
+        assert {library["num_threads"] for library in search._blas().info()} <= {threads}
     for ours, expected in zip(found, slow_top_k(asked, table, k, scale, bias, exclude), strict=True):
         assert_array_equal(ours, expected)
 
@@ -79,7 +84,8 @@ def test_every_finite_half_widens_exactly():
 def test_memory_follows_the_block_not_the_table(rng):
     table = rng.standard_normal((100_000, 100), np.float32).astype(np.float16)
     tracemalloc.start()
-    top_k(table[:300], table, 10, scale=2)
+    with threadpool_limits(1):  # each thread has its own block
+        top_k(table[:300], table, 10, scale=2)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < table.nbytes

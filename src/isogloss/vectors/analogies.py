@@ -38,8 +38,8 @@ def answered_rightly(
     shape: Callable[[np.ndarray], np.ndarray] = _logarithm if multiply else np.asarray
     words = unit(table[[rows[0] for rows in spellings]])
     owners = np.full(len(table), -1, np.int32)
-    for word, rows in enumerate(spellings):
-        owners[rows] = word
+    for word, own in enumerate(spellings):
+        owners[own] = word
 
     floors = _floors(table, scale, words, spellings, questions, shape)
     alive = np.isfinite(floors) & (questions[:, :3] != questions[:, 3:]).all(axis=1)

@@ -45,7 +45,8 @@ def read_analogies(path: PathLike) -> Analogies:
 
 
 def _parse_analogies(path: PathLike, lines: list[str]) -> Analogies:
-    titles, starts, words = ["questions"], [0], []
+    titles, starts = ["questions"], [0]
+    words: list[str] = []
     for line in lines:
         fields = _fields(line)
         if fields and fields[0].startswith(":") and (fields[0] == ":" or len(fields) != 4):

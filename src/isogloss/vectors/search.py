@@ -1,13 +1,20 @@
 """The one exact search: blocked matrix products, with a running floor that spares sorting their scores."""
 
-from collections.abc import Iterator
+import math
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
 
 import numpy as np
 
 from isogloss.errors import SettingError
 
 _TILE = 1 << 20  # scores at a time: enough for BLAS to run flat out, few enough to be read back from the cache
-_QUERIES = 1024
+_FEWEST_QUERIES, _QUERIES = 256, 1024  # in a batch
+_THREADED = 1 << 30  # multiplications
+_BLAS_TAKEN = threading.Lock()
 _WIDENED = 1 << 19  # values of a table converted to float32 at a time
 _ROW_BITS = 0xFFFFFFFF
 
@@ -39,26 +46,19 @@ def top_k(
         None if values is None else np.broadcast_to(np.asarray(values, np.float32), len(table))
         for values in (scale, bias)
     )
-    banned = np.empty((len(queries), 0), int) if exclude is None else np.asarray(exclude).reshape(len(queries), -1)
+    banned = np.empty((len(queries), 0), int) if exclude is None else np.asarray(exclude, int).reshape(len(queries), -1)
 
-    height = -(-len(queries) // -(-len(queries) // _QUERIES))  # equal shares of at most _QUERIES
-    width = min(_TILE // height, len(table))
-    buffer = np.empty(height * width, np.float32)
-    scale_the_table = len(queries) > table.shape[1]  # then a block has fewer values than scores
-    for rows, block in float32_blocks(table, width):
-        if scale is not None and scale_the_table:
-            block = block * scale[rows, None]
-        for top in range(0, len(queries), height):
-            batch = slice(top, top + height)
-            scores = buffer[: len(queries[batch]) * len(block)].reshape(-1, len(block))
-            np.matmul(queries[batch], block.T, out=scores)
-            if scale is not None and not scale_the_table:
-                scores *= scale[rows]
-            if bias is not None:
-                scores += bias[rows]
-            query, slot = np.nonzero((banned[batch] >= rows.start) & (banned[batch] < rows.stop))
-            scores[query, banned[batch][query, slot] - rows.start] = -np.inf
-            _merge(best[batch], scores, rows.start)
+    def search(task: tuple[slice, slice]) -> np.ndarray:
+        batch, rows = task
+        weights = (None if values is None else values[rows] for values in (scale, bias))
+        return _search(queries[batch], table[rows], k, banned[batch] - rows.start, rows.start, *weights)
+
+    with _workers(len(queries) * table.size) as (threads, run):
+        batches = _shares(len(queries), _QUERIES, min(threads, len(queries) // _FEWEST_QUERIES))
+        parts = _shares(len(table), len(table), threads // len(batches))
+        found = run(search, [(batch, rows) for batch in batches for rows in parts])
+        for batch in batches:
+            best[batch] = np.sort(np.hstack([next(found) for _ in parts]), axis=1)[:, :k]
     return _unpack(best)
 
 
@@ -118,18 +118,89 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / (norms + (norms == 0))[..., None]
 
 
-def _merge(best: np.ndarray, scores: np.ndarray, first_row: int) -> None:
+@contextmanager
+def _workers(multiplications: int) -> Iterator[tuple[int, Callable[..., Iterator[np.ndarray]]]]:
+    """A number of threads and their `map`. A large search takes over from BLAS's, which would idle in selection."""
+    if multiplications < _THREADED:
+        yield 1, map
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with _BLAS_TAKEN:
+        threads = min((library["num_threads"] for library in _blas().info()), default=1)
+        with _blas().limit(limits=1):
+            pool = ThreadPoolExecutor(threads)
+            try:
+                yield threads, pool.map
+            finally:
+                pool.shutdown(cancel_futures=True)
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _shares(length: int, most: int, workers: int) -> list[slice]:
+    """Equal slices of at most `most`, as many for each worker."""
+    workers = max(1, workers)
+    size = math.ceil(length / (workers * math.ceil(length / (most * workers))))
+    return [slice(start, start + size) for start in range(0, length, size)]
+
+
+def _search(
+    queries: np.ndarray,
+    table: np.ndarray,
+    k: int,
+    banned: np.ndarray,
+    first_row: int,
+    scale: np.ndarray | None,
+    bias: np.ndarray | None,
+) -> np.ndarray:
+    """One batch's packed results, from a part of the table that starts at `first_row`."""
+    best = np.full((len(queries), k), _NOTHING)
+    width = max(1, min(_TILE // len(queries), len(table)))
+    buffer = np.empty(len(queries) * width, np.float32)
+    # Where a block has fewer values than scores, scale goes into the block, and bias into a further dimension.
+    folded = len(queries) > table.shape[1] and (scale is not None or bias is not None)
+    if folded:
+        queries = np.column_stack([queries, np.ones(len(queries), np.float32)])
+        weighted = np.zeros((width, queries.shape[1]), np.float32)
+    for rows, block in float32_blocks(table, width):
+        scores = buffer[: len(queries) * len(block)].reshape(len(queries), -1)
+        if folded:
+            np.multiply(block, 1 if scale is None else scale[rows, None], out=weighted[: len(block), :-1])
+            weighted[: len(block), -1] = 0 if bias is None else bias[rows]
+            block = weighted[: len(block)]
+        with np.errstate(invalid="ignore"):  # BLAS pads with zeros, which an infinite bias makes NaN, unseen
+            np.matmul(queries, block.T, out=scores)
+        if not folded and scale is not None:
+            scores *= scale[rows]
+        if not folded and bias is not None:
+            scores += bias[rows]
+        query, slot = np.nonzero((banned >= rows.start) & (banned < rows.stop))
+        scores[query, banned[query, slot] - rows.start] = -np.inf
+        _merge(best, scores, first_row + rows.start, rows.start)
+    return best
+
+
+def _merge(best: np.ndarray, scores: np.ndarray, first_row: int, seen: int) -> None:
     """Bring a tile's winners into `best`, the packed results so far. Only scores above a query's floor are touched."""
     k = best.shape[1]
     floor = _unpack(best[:, -1])[0]
-    above = scores > floor[:, None] if first_row else None
+    changed = np.arange(len(best))
+    if seen > k * scores.shape[1]:  # by now most queries find nothing in a tile, which one pass can tell
+        changed = np.flatnonzero(np.fmax.reduce(scores, axis=1) > floor)
+        scores, floor = scores[changed], floor[changed]
+    above = scores > floor[:, None] if seen else None
     if above is None or np.count_nonzero(above) > 4 * best.size:
         above = scores > np.maximum(floor, _floor_of_best(scores, k))[:, None]
     places = np.flatnonzero(above)
     query, column = np.divmod(places, scores.shape[1])
-    counts = np.bincount(query, minlength=len(best))
-    changed = np.flatnonzero(counts)
-    counts = counts[changed]
+    counts = np.bincount(query, minlength=len(changed))
+    changed, counts = changed[counts > 0], counts[counts > 0]
     merged = np.full((len(changed), k + counts.max(initial=0)), _NOTHING)
     merged[:, :k] = best[changed]
     merged[:, k:][np.arange(merged.shape[1] - k) < counts[:, None]] = _pack(scores.ravel()[places], column + first_row)

@@ -15,6 +15,11 @@ Term: TypeAlias = Key | np.ndarray
 Terms: TypeAlias = Term | Iterable[Term | tuple[Term, float]] | None
 Neighbours: TypeAlias = list[tuple[Any, float]]
 
+# A sketch pays only for a matrix larger than the caches, and is made once plain scans have cost as much as it will.
+_SKETCHED_SIZE = 1 << 25
+_SKETCH_COST_IN_SCANS = 32
+_NUMBA_COST_IN_VALUES = 8 * 10**9
+
 
 class Similarities(VectorStore):
     """The part of `KeyedVectors` that compares. A zero vector has cosine 0 with everything, and is never ranked."""
@@ -40,10 +45,12 @@ class Similarities(VectorStore):
         parts = [self._direction(term) * np.float32(weight) for term, weight in weighted]
         query = unit(sum(parts[1:], parts[0]))
         rows = first_rows(restrict_vocab) if restrict_vocab else slice(clip_start, clip_end or None)
-        cosines = self._cosines(query, rows)
         if topn is None:
-            return cosines
-        return self._ranked(cosines, rows, topn, [term for term, _ in weighted]) if query.any() else []
+            return self._cosines(query, rows)
+        if topn < 1 or not query.any():
+            return []
+        cosines = self._leading_cosines(query, rows, topn + len(weighted))
+        return self._ranked(cosines, rows, topn, [term for term, _ in weighted])
 
     def most_similar_cosmul(
         self, positive: Terms = None, negative: Terms = None, topn: int | None = 10, restrict_vocab: int | None = None
@@ -78,7 +85,7 @@ class Similarities(VectorStore):
         own = np.array([self._row(query) if isinstance(query, KEY_TYPES) else -1 for query in queries])
         table, scale, bias = self.search_space(restrict_vocab)
         scores, found = top_k(directions, table, topn, scale=scale, bias=bias, exclude=own)
-        kept = (found >= 0) & directions.any(axis=1)[:, None]
+        kept = (found >= 0) & directions.any(axis=1, keepdims=True)
         pairs = list(zip(self._vocabulary.at(found[kept].tolist()), scores[kept].tolist(), strict=True))
         counts = kept.sum(axis=1)
         return [pairs[end - count : end] for count, end in zip(counts.tolist(), counts.cumsum().tolist(), strict=True)]
@@ -165,6 +172,19 @@ class Similarities(VectorStore):
         cosines = products(queries, self._vectors[rows])
         cosines *= self.cosine_weights()[0][rows]
         return cosines
+
+    def _leading_cosines(self, query: np.ndarray, rows: slice, k: int) -> np.ndarray:
+        """Cosines that are exact at least for the `k` best rows."""
+        size = self._vectors.size
+        if size < _SKETCHED_SIZE or k > len(self) // 64 or rows.indices(len(self)) != (0, len(self), 1):
+            return self._cosines(query, rows)
+        self._scans += 1
+        if self._sketch is None and self._scans > max(_SKETCH_COST_IN_SCANS, _NUMBA_COST_IN_VALUES // size):
+            from isogloss.vectors.sketch import Sketch
+
+            self._sketch = Sketch(self._vectors, self.cosine_weights()[0])
+        sketch = self._sketch
+        return self._cosines(query, rows) if sketch is None else sketch.cosines(query, k)
 
     def _ranked(self, scores: np.ndarray, rows: slice, topn: int, terms: list[Any]) -> Neighbours:
         if topn < 1:

@@ -1,7 +1,7 @@
 """Keys, their vectors and their attributes: looking them up and changing them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 from unicodedata import normalize
 
 import numpy as np
@@ -14,11 +14,20 @@ from isogloss.vectors.search import row_norms, unit
 from isogloss.vectors.subwords import Subwords
 from isogloss.vectors.vocabulary import Vocabulary
 
+if TYPE_CHECKING:
+    from isogloss.vectors.sketch import Sketch
+
 KEY_TYPES = (str, int, np.integer)
 
 
 class VectorStore:
     """The part of `KeyedVectors` that holds the data."""
+
+    _norms: np.ndarray | None
+    _saved_norms: np.ndarray | None  # those of a native file, which spare the first query a pass over the matrix
+    _weights: tuple[np.ndarray, np.ndarray | None] | None
+    _sketch: "Sketch | None"
+    _scans: int  # single queries over the whole matrix, since it last may have changed
 
     def __init__(self, vector_size: int, count: int = 0, dtype: DTypeLike = np.float32) -> None:
         self._vocabulary = Vocabulary([None] * count)
@@ -61,7 +70,8 @@ class VectorStore:
     @property
     def vectors(self) -> np.ndarray:
         """The matrix. After writing into it, call `forget_norms`."""
-        self._saved_norms = None  # whoever gets the matrix may change it before the first query
+        # Whoever gets the matrix may change it, and would not know of these short cuts.
+        self._saved_norms, self._sketch, self._scans = None, None, 0
         return self._vectors
 
     @vectors.setter
@@ -138,9 +148,8 @@ class VectorStore:
 
     def forget_norms(self) -> None:
         """Say that the matrix has changed. This costs nothing until the next query."""
-        self._norms: np.ndarray | None = None
-        self._saved_norms: np.ndarray | None = None
-        self._weights: tuple[np.ndarray, np.ndarray | None] | None = None
+        self._norms = self._saved_norms = self._weights = self._sketch = None
+        self._scans = 0
 
     def fill_norms(self, force: bool = False) -> None:
         if force:
@@ -207,13 +216,13 @@ class VectorStore:
             return self.get_vector(key_or_keys)
         return self.get_vectors(key_or_keys)
 
-    def get_vector(self, key: Key, norm: bool = False) -> np.ndarray:
+    def get_vector(self, key: Key | np.integer, norm: bool = False) -> np.ndarray:
         """A key's float32 vector, read-only."""
         row = self._row(key)
-        vector = self._vectors[row].astype(np.float32, copy=False) if row >= 0 else self._infer([key])[0]
+        vector = np.asarray(self._vectors[row], np.float32) if row >= 0 else self._infer([key])[0]
         if norm:
             vector = unit(vector)
-        vector.setflags(write=False)
+        vector.setflags(False)
         return vector
 
     def get_vectors(self, keys: Iterable[Key], norm: bool = False) -> np.ndarray:
@@ -293,7 +302,7 @@ class VectorStore:
     def add_vector(self, key: Key, vector: ArrayLike) -> int:
         """Put a new key in the next free row, or in a new one, and return the row. A known key keeps its vector."""
         if key not in self.key_to_index and self._next_free < len(self) and self.index_to_key[self._next_free] is None:
-            self._vectors[self._next_free] = self.storable([key], [vector], self.dtype)[0]
+            self._vectors[self._next_free] = self.storable([key], np.reshape(vector, (1, -1)), self.dtype)[0]
             self.index_to_key[self._next_free], self.key_to_index[key] = key, self._next_free
             self._next_free += 1
             self.forget_norms()

@@ -9,6 +9,7 @@ from isogloss.formats.keys import encode_key
 from isogloss.formats.native import Bundle
 
 END_OF_SENTENCE = "</s>"
+MAX_NGRAM_LENGTH = 255
 _FNV_START, _FNV_PRIME = 2166136261, np.uint32(16777619)
 _WORD_NGRAM_PRIME = np.uint64(116049371)
 _WORDS_AT_A_TIME = 8192
@@ -24,6 +25,8 @@ class Subwords:
     def __init__(self, table: np.ndarray, min_n: int, max_n: int, bucket: int, remap: np.ndarray | None = None) -> None:
         self.table = table
         self.min_n, self.max_n, self.bucket = int(min_n), int(max_n), int(bucket)
+        if not (0 <= self.max_n <= MAX_NGRAM_LENGTH and 0 <= self.bucket < 1 << 31):
+            raise DataError(f"max_n may be up to {MAX_NGRAM_LENGTH} and bucket below 2**31, not {max_n} and {bucket}")
         self.remap = None
         if remap is not None:
             pairs = np.asarray(remap, np.int32).reshape(-1, 2)
@@ -97,8 +100,8 @@ class Subwords:
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> "Subwords":
-        shape = (bundle.settings[name] for name in ("min_n", "max_n", "bucket"))
-        return cls(bundle.tensors["table"], *shape, remap=bundle.tensors.get("remap"))
+        min_n, max_n, bucket = (bundle.settings[name] for name in ("min_n", "max_n", "bucket"))
+        return cls(bundle.tensors["table"], min_n, max_n, bucket, bundle.tensors.get("remap"))
 
 
 def sum_rows(table: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -59,7 +59,8 @@ class Vocabulary:
 
     def find(self, key: Any) -> int:
         """The key's row, or -1."""
-        if self._listed or self._scans >= _SCANS:
+        if self._scans >= _SCANS or self._listed:
+            self._scans = _SCANS
             return self.index.get(key, -1)
         self._scans += 1
         try:
