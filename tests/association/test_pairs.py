@@ -123,6 +123,16 @@ def test_a_text_without_punctuation_is_quoted_only_near_the_pair(vectors):
     assert "dog cheese hammer cat" in row.excerpt(40)
 
 
+@pytest.mark.parametrize("length", [80, 81, 96, 97, 200])
+def test_every_quotation_holds_its_pair(rng, length):
+    words = [f"w{number}x" for number in range(length)]
+    pairs = associations(" ".join(words), KeyedVectors.from_arrays(words, rng.standard_normal((length, 8))))
+    assert len(pairs) == length - 1
+    for row in pairs:
+        assert f"{row.first} {row.second}" in row.excerpt(30)
+        assert row.sentence.startswith(("w0x", "… w")) and row.sentence.endswith((words[-1], "x …"))
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_files_read_as_their_text(story, vectors, tmp_path, encoding):
     story += "\r\nThe goat’s “nail” is in the café."

@@ -11,7 +11,8 @@ from isogloss.text.splitter import Tokenizer
 from isogloss.text.tokenizer import find_words, fold
 
 _JOINERS = {"-", "‐", "‑", "'", "’"}
-_QUOTED_CHARACTERS = 400
+_LONGEST_QUOTE = 80  # in words
+_STRIDE = 16
 
 
 @dataclass
@@ -36,8 +37,23 @@ class Document:
 
     def quote(self, tokens: np.ndarray) -> list[str]:
         """The sentence of each token. A very long one, as in a text without punctuation, is cut to the part nearby."""
-        places = zip(self.sentence_ids[tokens].tolist(), self.offsets[tokens].tolist(), strict=True)
-        return [around(self.sentences[sentence], offset) for sentence, offset in places]
+        bounds = np.searchsorted(self.sentence_ids, np.arange(len(self.sentences) + 1))
+        first, last = bounds[self.sentence_ids[tokens]], bounds[self.sentence_ids[tokens] + 1]
+        # Tokens near each other share one quotation, so that all of them together are no larger than the text.
+        anchors = np.where(last - first > _LONGEST_QUOTE, tokens - (tokens - first) % _STRIDE, first)
+        anchors, examples, shared = np.unique(anchors, return_index=True, return_inverse=True)
+        quotes = []
+        for anchor, start, end in zip(anchors.tolist(), first[examples].tolist(), last[examples].tolist(), strict=True):
+            quote = self.sentences[self.sentence_ids[anchor]]
+            if end - start > _LONGEST_QUOTE:
+                if anchor + 2 * _STRIDE < end:
+                    left = self.offsets[anchor - _STRIDE] if anchor > start else 0
+                    quote = quote[left : self.offsets[anchor + 2 * _STRIDE]].rstrip() + " …"
+                else:
+                    quote = quote[self.offsets[anchor - _STRIDE] :]
+                quote = "… " * (anchor - _STRIDE > start) + quote
+            quotes.append(quote)
+        return np.array(quotes, object)[shared].tolist()
 
 
 def read_document(text: str, tokenizer: Tokenizer | None = None) -> Document:
@@ -104,16 +120,3 @@ def _users_words(tokenizer: Tokenizer) -> Callable[[str], Iterator[tuple[int, st
                     yield start, chunk[start:end] or word, word
 
     return locate
-
-
-def around(sentence: str, place: int, width: int = _QUOTED_CHARACTERS) -> str:
-    """At most `width` characters about `place`, in whole words where there are spaces, with ellipses for the rest."""
-    if len(sentence) <= width:
-        return sentence
-    start = max(0, min(place - width // 2, len(sentence) - width))
-    end = start + width
-    if start > 0:
-        start = max(start, sentence.find(" ", start, place) + 1)
-    if end < len(sentence) and (space := sentence.rfind(" ", end - width // 4, end)) > 0:
-        end = space
-    return "… " * (start > 0) + sentence[start:end] + " …" * (end < len(sentence))

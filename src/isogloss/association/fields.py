@@ -32,7 +32,7 @@ def gaf(
     rows = as_rows(series, "series")
     size = _pixels(image_size, rows.shape[1])
     images = np.empty((len(rows), size, size), np.float32)
-    block = max(1, _BLOCK_PIXELS // max(size * size, rows.shape[1]))
+    block = max(1, _BLOCK_PIXELS // max(size * size, 8 * rows.shape[1]))
 
     def draw(start: int) -> None:
         cos = rescale(shrink(rows[start : start + block], size, overlapping), sample_range)
@@ -77,18 +77,18 @@ def as_rows(values: ArrayLike, name: str) -> np.ndarray:
 
 def shrink(rows: np.ndarray, size: int, overlapping: bool = False) -> np.ndarray:
     """Piecewise aggregate approximation: the means of `size` segments of each row, in float64."""
-    rows = np.asarray(rows, np.float64)
     length = rows.shape[1]
     if size == length:
-        return rows
+        return np.asarray(rows, np.float64)
     # Measured from the first value, the means of a constant row are exactly equal.
-    origin = rows[:, :1]
+    origin = rows[:, :1].astype(np.float64)
+    moved = rows - origin
     if overlapping:
         width = math.ceil(length / size)
         starts = np.arange(size) * width - np.linspace(0, size * width - length, size).astype(int)
-        return origin + (rows - origin)[:, starts[:, None] + np.arange(width)].mean(2)
+        return origin + moved[:, starts[:, None] + np.arange(width)].mean(2)
     bounds = np.linspace(0, length, size + 1).astype(int)
-    return origin + np.add.reduceat(rows - origin, bounds[:-1], axis=1) / np.diff(bounds)
+    return origin + np.add.reduceat(moved, bounds[:-1], axis=1) / np.diff(bounds)
 
 
 def rescale(rows: np.ndarray, sample_range: tuple[float, float] | None = (-1, 1)) -> np.ndarray:

@@ -32,11 +32,12 @@ def find_names(document: Document, language: str | None, stop: np.ndarray) -> np
 
 
 def _german_names(document: Document) -> np.ndarray:
-    """Every German noun has a capital, but names seldom follow an article or an inflected adjective."""
+    """Every German noun has a capital, but names seldom follow an article, a number or an inflected adjective."""
     ids, size = document.ids, len(document.words)
     inflected = np.array(
         [
             word in _GERMAN_CONTRACTIONS
+            or word[0].isdigit()
             or (word.endswith(("e", "em", "en", "er", "es")) and word not in _GERMAN_LOOKALIKES)
             for word in document.words
         ]

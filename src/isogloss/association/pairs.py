@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isogloss.association.document import around
 from isogloss.association.metric import SymmetryMetric
 from isogloss.association.neighbours import (
     Coverage,
@@ -42,9 +41,17 @@ class Association(NamedTuple):
     surprise: float
 
     def excerpt(self, width: int = 80) -> str:
-        """About `width` characters of the sentence, around the pair."""
-        pair = re.search(rf"{re.escape(self.first)}.{{0,40}}?{re.escape(self.second)}", self.sentence, re.IGNORECASE)
-        return around(self.sentence, (pair.start() + pair.end()) // 2 if pair else 0, width)
+        """At most `width` characters of the sentence, around the pair, with ellipses for the rest."""
+        sentence = self.sentence
+        pair = re.search(rf"{re.escape(self.first)}.{{0,40}}?{re.escape(self.second)}", sentence, re.IGNORECASE)
+        left, right = pair.span() if pair else (0, 0)
+        start = max(0, min((left + right - width) // 2, len(sentence) - width))
+        end = start + width
+        if start > 0:
+            start = max(start, sentence.find(" ", start, left) + 1)
+        if end < len(sentence) and (space := sentence.rfind(" ", right, end)) > 0:
+            end = space
+        return "… " * (start > 0) + sentence[start:end] + " …" * (end < len(sentence))
 
 
 class ScoreBin(NamedTuple):

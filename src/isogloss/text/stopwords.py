@@ -36,6 +36,29 @@ somewhere anywhere nowhere elsewhere away far further well somewhat somehow espe
 two three four five six seven eight nine ten first second third next last former latter
 mr mrs ms dr etc non oh ah um uh er hmm mhm yeah okay ok
 """
+# Corrections to the package's other lists, for the languages whose lists were read through.
+_LACKING = {
+    "de": """wurde wurden worden sei seien wäre wären hätte hätten hast konnte konnten könnten sollten mussten darf
+    dürfen gibt gab beim ans aufs seit per pro laut trotz wegen außer neben innerhalb außerhalb gegenüber obwohl bevor
+    sobald jedoch allerdings trotzdem außerdem zudem ebenfalls dabei dafür davon daran darauf darin darüber danach
+    dagegen deren denen bzw beziehungsweise sowohl weder entweder schon bereits immer nie oft manchmal meist mehr viele
+    vielen vieler wenig wenige beide beiden meisten mehrere jemand niemand etwa fast ganz eher sogar vielleicht erst mal
+    eben halt zwei drei vier fünf erste ersten zweite zweiten""",
+    "es": "cuyo cuya cuyos cuyas suele suelen alguien obstante dicha cuál cuándo dónde quizá quizás",
+    "fr": """qu jusqu lorsqu puisqu quoiqu lorsque puisque lequel laquelle lesquels lesquelles celui celle celles aucune
+    quelque quelques certains certaines chacun chacune toute tel telle telles mêmes peux pouvez pouvons peuvent pouvait
+    pourrait doivent devez devait vais également souvent toujours jamais parfois déjà ainsi afin cependant toutefois
+    beaucoup assez autant tant près rien quoi trois quatre cinq""",
+    "it": "quest",
+    "nl": "werden zou zouden zullen welke zoals tussen tijdens",
+}
+_CONTENT_WORDS = {
+    "es": "fuerza valor verdad tiempo trabajo trabajar trabaja empleo lugar poder sentido sentidos sentir pasado",
+    "fr": "début devoir droite essai état force mine parole passé personnes pièce sujet valeur voie",
+    "it": "gente lavoro nome persone rispetto comprare",
+    "pt": "caminho cara corrente direita estado horas maioria nome povo tempo trabalho trabalhar valor verdade",
+    "ru": "время времени год года году день жизнь имя люди мира человек",
+}
 
 
 def languages() -> list[str]:
@@ -64,9 +87,9 @@ def stop_words(language: str) -> frozenset[str]:
     """A language's stop words, spelled as the tokeniser spells them."""
     code = language_code(language)
     entries = _ENGLISH.split() if code == "en" else package.get_stop_words(code)
-    elided = {"fr": "qu jusqu lorsqu puisqu quoiqu", "it": "all dall dell nell quell sull quest"}.get(code, "")
     # An entry of several words, such as "por qué", does not make a stop word of each.
-    return frozenset(words[0] for entry in [*entries, *elided.split()] if len(words := tokenize(entry)) == 1)
+    listed = {words[0] for entry in entries if len(words := tokenize(entry)) == 1}
+    return frozenset(listed.union(_LACKING.get(code, "").split()).difference(_CONTENT_WORDS.get(code, "").split()))
 
 
 def guess_language(counts: Mapping[str, float], *, likely: str | None = None) -> str | None:
