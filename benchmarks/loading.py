@@ -1,14 +1,17 @@
 """Reading and writing vector files, beside gensim and fastText.
 
-    python benchmarks/loading.py FOLDER prepare      writes about 6 GB of inputs
-    python benchmarks/loading.py FOLDER [PART ...]   parts: text, binary, fasttext, write, command
+    python benchmarks/loading.py FOLDER prepare      writes about 5 GB of inputs
+    python benchmarks/loading.py FOLDER [PART ...]   parts: text, binary, fasttext, write, command, memory
 
 Both sides are timed with their libraries imported and the file in the page cache, up to a dictionary of the keys.
 """
 
 import argparse
+import re
+import struct
 import subprocess
 import sys
+import time
 from functools import partial
 from pathlib import Path
 
@@ -104,12 +107,47 @@ def command(folder, size):
         compare("New process: convert text to binary", size, *jobs, "gensim script")
 
 
+def memory(folder, size):
+    """A model shaped as the published ones are, 2 million words and as many buckets, whose values are a file's holes."""
+    if size == "small":
+        return
+    words, dimension, path = 2_000_000, 300, folder / "sparse.fasttext"
+    with path.open("wb") as out:
+        out.write(struct.pack("<14id", 793712314, 12, dimension, 5, 1, 1, 5, 1, 2, 1, words, 5, 5, 100, 1e-4))
+        out.write(struct.pack("<3i2q", words, words, 0, words, -1))
+        out.writelines(b"w%07d" % row + struct.pack("<xqb", 1, 0) for row in range(words))
+        for rows in (2 * words, words):
+            out.write(struct.pack("<?2q", False, rows, dimension))
+            out.seek(4 * rows * dimension, 1)
+        out.truncate()
+    print(f"\n| A {path.stat().st_size / 1e9:.1f} GB `.bin` | Time | Peak private memory |\n| --- | --- | --- |")
+    for call in ["load(path, limit=200_000)", "load(path)", "load(path).save(out)"]:
+        script = f"import sys; from isogloss import load; path, out = sys.argv[1:]; {call}"
+        seconds, peak = timed(partial(private_peak, [sys.executable, "-c", script, path, folder / "out"]))
+        print(f"| `{call}` | {seconds:.1f} s | {peak / 1e6:.0f} MB |", flush=True)
+    path.unlink()
+    (folder / "out").unlink()
+
+
+def private_peak(command):
+    """The most bytes that a process held which no file backs, sampled on Linux."""
+    peak = 0
+    with subprocess.Popen(command) as process:
+        while process.poll() is None:
+            held = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+            peak = max(peak, 1024 * int(held[1]) if held else 0)
+            time.sleep(0.01)
+    assert process.returncode == 0
+    return peak
+
+
 PARTS = {
     "text": partial(load_plain, binary=False),
     "binary": partial(load_plain, binary=True),
     "fasttext": load_fasttext,
     "write": write,
     "command": command,
+    "memory": memory,
 }
 
 if __name__ == "__main__":

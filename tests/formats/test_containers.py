@@ -1,6 +1,7 @@
 """Compression, zips, pipes, .npz, and the files that hold no vectors."""
 
 import bz2
+import errno
 import gzip
 import io
 import lzma
@@ -117,6 +118,15 @@ def test_npz_arrays_may_have_other_names_and_types(file):
     assert vectors.index_to_key == ["a", "é"]
     assert vectors.vectors.dtype == np.float32
     assert vectors.vectors.tolist() == [[1, 2], [3, 4]]
+
+
+def test_a_full_temporary_folder_is_named(file, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("shutil.copyfileobj", full)
+    with pytest.raises(FileError, match="set TMPDIR"):
+        load(file(gzip.compress(npz(words=["a"], vectors=[[1.0]]))))
 
 
 def test_missing_files_and_folders(tmp_path):

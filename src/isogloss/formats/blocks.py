@@ -1,10 +1,12 @@
 """Working through a large file or matrix a block at a time."""
 
+import errno
 import mmap
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -12,6 +14,7 @@ import numpy as np
 import numpy.typing as npt
 
 from isogloss.devices import usable_cores
+from isogloss.errors import FileError
 
 Block = TypeVar("Block")
 Result = TypeVar("Result")
@@ -45,10 +48,21 @@ def in_parallel(job: Callable[[Block], Result], blocks: Iterable[Block]) -> Iter
             yield running.popleft().result()
 
 
+@contextmanager
+def temporary_space() -> Iterator[None]:
+    """Say which disk is full, since it need not be one that the user named."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        raise FileError(f"no space is left in {tempfile.gettempdir()}: set TMPDIR to a roomier folder") from error
+
+
 def stacked(blocks: Iterable[np.ndarray], shape: tuple[int, int], dtype: npt.DTypeLike = np.float32) -> np.ndarray:
     """One matrix from runs of its rows. Above `SPILL_BYTES` it is mapped from a temporary file, to spare memory."""
     if shape[0] * shape[1] * np.dtype(dtype).itemsize > SPILL_BYTES:
-        with tempfile.TemporaryFile() as file:
+        with temporary_space(), tempfile.TemporaryFile() as file:
             for block in blocks:
                 file.write(np.ascontiguousarray(block, dtype).data)
             file.flush()

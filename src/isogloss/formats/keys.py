@@ -38,7 +38,7 @@ def pack_keys(keys: Sequence[Key]) -> Bundle:
     integers = np.array([not isinstance(key, str) for key in keys], bool)
     offsets = np.zeros(len(keys) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, encoded), np.int64, len(keys)), out=offsets[1:])
-    tensors = {"bytes": np.frombuffer(b"".join(encoded), np.uint8), "offsets": offsets}
+    tensors: dict[str, np.ndarray] = {"bytes": np.frombuffer(b"".join(encoded), np.uint8), "offsets": offsets}
     return Bundle(tensors | ({"integers": integers} if integers.any() else {}), {})
 
 

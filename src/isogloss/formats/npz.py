@@ -3,7 +3,7 @@
 import math
 import tokenize
 import zipfile
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy
@@ -82,5 +82,5 @@ def _load(archive: zipfile.ZipFile, array: _Array) -> np.ndarray:
 def write(stream: BinaryIO, content: Content) -> None:
     # NumPy pads strings with NUL, and so drops those at a key's end.
     words = np.array(list(map(decode_key, writable_keys(content.keys, b"\0", ".npz"))), str)
-    counts = {} if content.counts is None else {"counts": content.counts}
+    counts: dict[str, Any] = {} if content.counts is None else {"counts": content.counts}
     np.savez(stream, words=words, vectors=content.vectors, **counts)

@@ -14,7 +14,9 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from isogloss.errors import FormatError
+from isogloss.formats.blocks import temporary_space
 from isogloss.formats.streams import PathLike, open_bytes, reading
+from isogloss.progress import progress
 
 HEAD_BYTES = 1 << 16
 ZIP_MAGIC = b"PK\x03\x04"
@@ -42,7 +44,7 @@ class Source:
         # Windows will not delete a file that is still mapped.
         with tempfile.TemporaryDirectory(prefix="isogloss-", ignore_cleanup_errors=True) as folder:
             copy = Path(folder, Path(self.name).name)
-            with copy.open("wb") as out:
+            with temporary_space(), progress("Unpacking"), copy.open("wb") as out:
                 out.write(self.head)
                 shutil.copyfileobj(self.stream, out, 1 << 20)
             yield copy

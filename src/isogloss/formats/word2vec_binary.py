@@ -13,7 +13,7 @@ from typing import BinaryIO
 import numpy as np
 
 from isogloss.errors import FormatError
-from isogloss.formats.blocks import BLOCK_BYTES, in_parallel, row_blocks
+from isogloss.formats.blocks import BLOCK_BYTES, row_blocks
 from isogloss.formats.content import (
     MAX_KEY_BYTES,
     Content,
@@ -28,6 +28,7 @@ from isogloss.formats.content import (
 from isogloss.formats.keys import decode_key
 from isogloss.formats.source import Source
 from isogloss.formats.word2vec_text import HEADER, NUMBER
+from isogloss.progress import progress
 
 _STARTS_A_NUMBER = re.compile(rb"[ \t][-+]?\.?\d")
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\udc80-\udcff]")
@@ -57,8 +58,10 @@ def read(source: Source, limit: int | None) -> Content:
     if size is not None and wanted * (4 * dimension + 1) > size:
         raise wrong_count(source.name, claimed, sum(len(labels) for _, labels in runs))
     rows = Rows(dimension, 0 if size is None else wanted)
-    for keys, vectors in in_parallel(lambda run: _unpack(source.name, *run, dimension), runs):
-        rows.add(keys, vectors)
+    with progress("Reading vectors", wanted) as bar:
+        for block, labels in runs:
+            rows.add(*_unpack(source.name, block, labels, dimension))
+            bar.advance(len(labels))
     return rows.finish()
 
 

@@ -76,7 +76,7 @@ def read(source: Source, limit: int | None) -> Content:
     # A tenth to spare costs nothing: pages that are never written are never given memory.
     expected = 0 if size is None else min(int(1.1 * size / len(first) * first.count(b"\n")), size // (2 * dimension))
     rows = Rows(dimension, min(count for count in (expected, claimed, limit) if count is not None))
-    with progress(f"Reading {source.name}", size if limit is None else None) as bar:
+    with progress("Reading vectors", size if limit is None else None) as bar:
         for parsed in in_parallel(partial(_parse, dimension=dimension), chain([first], blocks)):
             wanted = None if limit is None else limit - len(rows)
             rows.add(parsed.keys[:wanted], parsed.vectors[:wanted])
@@ -242,7 +242,7 @@ def write(stream: BinaryIO, content: Content, *, header: bool = True) -> None:
     elif not keys or keys[0].startswith(_MARKS) or not is_unmarked(keys[0] + b" 0"):
         reason = f"start with the key {shown(content.keys[0])}, which reads as a file's mark" if keys else "be empty"
         raise DataError(f"a GloVe file cannot {reason}: use the word2vec format")
-    with progress("Writing", len(blocks)) as bar:
+    with progress("Writing vectors", len(blocks)) as bar:
         for number, text in enumerate(in_parallel(lambda block: _lines(keys[block], vectors[block]), blocks)):
             if number == 0 and not header and (lookalike := HEADER.match(text)):  # the key 7 with the one value 1
                 text = text[: lookalike.end(2)] + b".0" + text[lookalike.end(2) :]
@@ -256,7 +256,7 @@ def _lines(keys: list[bytes], vectors: np.ndarray) -> bytes:
 
     values = np.ascontiguousarray(vectors, np.float32)
     digits = pa.Array.from_buffers(pa.float32(), values.size, [None, pa.py_buffer(values)]).cast(pa.string())
-    offsets = pa.py_buffer(np.arange(0, values.size + 1, values.shape[1], np.int32))
+    offsets = pa.py_buffer(np.arange(0, values.size + 1, values.shape[1], dtype=np.int32))
     rows = pa.Array.from_buffers(pa.list_(pa.string()), len(keys), [None, offsets], children=[digits])
     # pa.scalar(" ") would import pandas, where that is installed.
     space = pa.StringArray.from_buffers(1, pa.py_buffer(np.array([0, 1], np.int32)), pa.py_buffer(b" "))[0]

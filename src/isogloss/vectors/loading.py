@@ -79,11 +79,12 @@ def open_native(path: PathLike, limit: int | None) -> KeyedVectors:
 def selected(vectors: KeyedVectors, rows: slice | np.ndarray) -> KeyedVectors:
     """Some of the rows, with the same subwords. A slice shares the matrix."""
     keys = vectors.index_to_key
-    return KeyedVectors.from_arrays(
+    some = KeyedVectors.from_arrays(
         keys[rows] if isinstance(rows, slice) else [keys[row] for row in rows.tolist()],
         vectors.vectors[rows],
-        counts=None if vectors.counts is None else vectors.counts[rows],
         subwords=vectors.subwords,
         splitter=vectors.splitter,
         word_ngrams=vectors.word_ngrams,
     )
+    some.expandos = {name: values[rows].copy() for name, values in vectors.expandos.items()}
+    return some
