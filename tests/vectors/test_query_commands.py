@@ -77,8 +77,12 @@ def pairs(tmp_path):
 
 
 def test_evaluate_tells_files_apart_by_content(cli, file, pairs, tmp_path):
-    (tmp_path / "b").write_text("man king woman queen\nman king woman apple\nman king pear apple\n")
-    assert cli("evaluate", file, pairs, tmp_path / "b", "--json").json == [
+    (tmp_path / "b").write_text(
+        "man king woman queen\nman king woman apple\nman king pear apple\nman king old woman queen\n"
+    )
+    outcome = cli("evaluate", file, pairs, tmp_path / "b", "--json")
+    assert "not four words were left out (1 of" in outcome.err
+    assert outcome.json == [
         {"file": "a", "measure": "Spearman, cosine", "score": pytest.approx(1), "used": 3, "unknown": 1},
         {"file": "b", "measure": "accuracy", "score": 0.5, "used": 2, "unknown": 1},
     ]

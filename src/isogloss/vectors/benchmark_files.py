@@ -23,6 +23,7 @@ class Analogies(NamedTuple):
     titles: list[str]
     sizes: list[int]
     words: list[str]
+    skipped: int
 
 
 def read_benchmark(path: PathLike) -> RatedPairs | Analogies:
@@ -45,7 +46,7 @@ def read_analogies(path: PathLike) -> Analogies:
 
 
 def _parse_analogies(path: PathLike, lines: list[str]) -> Analogies:
-    titles, starts = ["questions"], [0]
+    titles, starts, skipped = ["questions"], [0], 0
     words: list[str] = []
     for line in lines:
         fields = _fields(line)
@@ -54,11 +55,13 @@ def _parse_analogies(path: PathLike, lines: list[str]) -> Analogies:
             starts.append(len(words) // 4)
         elif len(fields) == 4 and fields[0] != "#":
             words += fields
+        elif fields and not fields[0].startswith("#"):
+            skipped += 1
     if not words:
         raise FormatError(f"{path} holds no analogy; each is a line of four words, as in: man king woman queen")
     sizes = [end - start for start, end in zip(starts, [*starts[1:], len(words) // 4], strict=True)]
     untitled = 0 if sizes[0] else 1
-    return Analogies(str(path), titles[untitled:], sizes[untitled:], words)
+    return Analogies(str(path), titles[untitled:], sizes[untitled:], words, skipped)
 
 
 def _fields(line: str) -> list[str]:

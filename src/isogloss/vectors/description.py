@@ -52,5 +52,5 @@ def _about(vectors: KeyedVectors) -> dict[str, Any]:
         "tokens_counted": None if vectors.counts is None else int(vectors.counts.sum()),
         "subwords": subwords and subwords.to_bundle().settings,
         **_fields(vectors.splitter.to_bundle()),
-        "first_words": vectors.first_keys(10),
+        "first_words": vectors.keys_at(range(min(10, len(vectors)))),
     }

@@ -74,7 +74,9 @@ def evaluate_pairs(
             "too few for a correlation; is it in the language of the vectors?"
         )
     ratings, scores = np.array([pair[2] for pair in rated], float), np.zeros(len(rated))
-    scores[known] = score(*(vectors.vectors_at(side) for side in rows[known].T))
+    first, second = (vectors.vectors_at(side) for side in rows[known].T)
+    scored = first.any(axis=1) & second.any(axis=1)  # a zero vector scores 0 with everything
+    scores[np.flatnonzero(known)[scored]] = score(first[scored], second[scored])
     if not dummy4unknown:
         ratings, scores = ratings[known], scores[known]
     if not np.ptp(ratings):
@@ -96,7 +98,7 @@ def evaluate_analogies(
         raise SettingError(
             f"similarity_function must be 'most_similar' or 'most_similar_cosmul', not {similarity_function!r}"
         )
-    _, titles, sizes, written = analogies if isinstance(analogies, Analogies) else read_analogies(analogies)
+    _, titles, sizes, written, _ = analogies if isinstance(analogies, Analogies) else read_analogies(analogies)
     distinct = list(set(written))
     folded = dict(zip(distinct, _folded(distinct, case_insensitive), strict=True))
     spellings = _spellings(vectors, set(folded.values()), restrict_vocab, case_insensitive)

@@ -16,6 +16,7 @@ from isogloss.formats.keys import Key, pack_keys, unpack_keys
 from isogloss.formats.native import Bundle
 from isogloss.formats.streams import PathLike
 from isogloss.text.splitter import Splitter
+from isogloss.vectors.editing import Editing
 from isogloss.vectors.search import row_norms
 from isogloss.vectors.similarity import Similarities
 from isogloss.vectors.subwords import Subwords
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from isogloss.vectors.evaluation import Pairs, PairScores, Scorer, Section
 
 
-class KeyedVectors(Similarities):
+class KeyedVectors(Similarities, Editing):
     """A vector for each key, with gensim's methods. Keys are strings or integers."""
 
     # Texts

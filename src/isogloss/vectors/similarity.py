@@ -86,7 +86,7 @@ class Similarities(VectorStore):
         table, scale, bias = self.search_space(restrict_vocab)
         scores, found = top_k(directions, table, topn, scale=scale, bias=bias, exclude=own)
         kept = (found >= 0) & directions.any(axis=1, keepdims=True)
-        pairs = list(zip(self._vocabulary.at(found[kept].tolist()), scores[kept].tolist(), strict=True))
+        pairs = list(zip(self.keys_at(found[kept]), scores[kept].tolist(), strict=True))
         counts = kept.sum(axis=1)
         return [pairs[end - count : end] for count, end in zip(counts.tolist(), counts.cumsum().tolist(), strict=True)]
 
@@ -122,7 +122,7 @@ class Similarities(VectorStore):
 
     def closer_than(self, key1: Key, key2: Key) -> list[Any]:
         """The keys that are closer to `key1` than `key2` is, in vocabulary order."""
-        return self._vocabulary.at(self._closer_rows(key1, key2).tolist())
+        return self.keys_at(self._closer_rows(key1, key2))
 
     def rank(self, key1: Key, key2: Key) -> int:
         """The place of `key2` among the neighbours of `key1`, from 1."""
@@ -196,7 +196,7 @@ class Similarities(VectorStore):
             if isinstance(term, KEY_TYPES) and start <= (row := self._row(term)) < stop:
                 scores[row - start] = -np.inf
         best = best_of(scores, topn)
-        return list(zip(self._vocabulary.at((best + start).tolist()), scores[best].tolist(), strict=True))
+        return list(zip(self.keys_at(best + start), scores[best].tolist(), strict=True))
 
     def _closer_rows(self, key1: Key, key2: Key) -> np.ndarray:
         distances, row = self.distances(key1), self._row(key2)

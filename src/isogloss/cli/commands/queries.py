@@ -84,10 +84,13 @@ def evaluate(
 ) -> None:
     """Score vectors against people's ratings, or on analogies."""
     import isogloss
-    from isogloss.vectors.benchmark_files import read_benchmark
+    from isogloss.vectors.benchmark_files import Analogies, read_benchmark
     from isogloss.vectors.evaluation import evaluate_file
 
     benchmarks = [read_benchmark(file) for file in files]
+    for file in benchmarks:
+        if isinstance(file, Analogies) and file.skipped:
+            note(f"{file.name}: lines that are not four words were left out ({file.skipped:,} of them)")
     scorers = {} if metric is None else {"symmetry": isogloss.SymmetryMetric.load(metric).score}
     loaded = isogloss.load(vectors, limit=limit)
     options: dict[str, Any] = {"restrict_vocab": restrict_vocab, "case_insensitive": case_insensitive}
@@ -144,4 +147,4 @@ def _open(source: str, limit: int | None, words: list[str]) -> tuple["KeyedVecto
 
 
 def _lower_cased(vectors: "KeyedVectors") -> bool:
-    return all(str(key) == str(key).lower() for key in vectors.first_keys(256))
+    return all(str(key) == str(key).lower() for key in vectors.keys_at(range(min(256, len(vectors)))))
