@@ -108,7 +108,7 @@ def command(folder, size):
 
 
 def memory(folder, size):
-    """A model shaped as the published ones are, 2 million words and as many buckets, whose values are a file's holes."""
+    """A sparse file shaped as the published models are: 2 million words, and as many buckets."""
     if size == "small":
         return
     words, dimension, path = 2_000_000, 300, folder / "sparse.fasttext"

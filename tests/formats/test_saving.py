@@ -44,7 +44,7 @@ def test_any_keys_and_values_survive(tmp_path_factory, format, data):
     try:
         save(KeyedVectors.from_arrays(keys, values), path, format)
     except DataError as error:
-        assert format == "glove" and "mark" in str(error)
+        assert {"glove": "file's mark", "word2vec-binary": "spell text"}[format] in str(error)
         return
     back = load(path)
     assert back.index_to_key == keys
@@ -78,6 +78,11 @@ def test_a_key_with_a_space_is_refused_and_the_old_file_stays(file, format):
 def test_what_could_not_be_read_back_is_refused(tmp_path, keys, value, message):
     with pytest.raises(DataError, match=message):
         save(KeyedVectors.from_arrays(keys, np.array([[1.0], [value]])), tmp_path / "a.txt")
+
+
+def test_binary_values_that_spell_a_number_are_refused(tmp_path):
+    with pytest.raises(DataError, match="spell text"):
+        save(KeyedVectors.from_arrays(["a"], np.frombuffer(b"0.25", "<f4")[None]), tmp_path / "a.bin")
 
 
 def test_a_glove_row_is_never_taken_for_a_header(tmp_path):

@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from isogloss.errors import FormatError
+from isogloss.errors import DataError, FormatError
 from isogloss.formats.blocks import BLOCK_BYTES, row_blocks
 from isogloss.formats.content import (
     MAX_KEY_BYTES,
@@ -26,25 +26,23 @@ from isogloss.formats.content import (
     wrong_count,
 )
 from isogloss.formats.keys import decode_key
-from isogloss.formats.source import Source
+from isogloss.formats.source import HEAD_BYTES, Source
 from isogloss.formats.word2vec_text import HEADER, NUMBER
 from isogloss.progress import progress
 
-_STARTS_A_NUMBER = re.compile(rb"[ \t][-+]?\.?\d")
+_NUMERIC_FIELD = re.compile(rb"[ \t][-+]?\.?\d[-+.,e\d]*+(?!\S)")
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\udc80-\udcff]")
-_WORD_AND_SPACE = re.compile(rb"[^\x00-\x20]{1,64} ")
-_SMALLEST, _LARGEST = 1e-15, 1e10  # trained values lie between; bytes read out of step seldom do
 
 
 def matches(head: bytes) -> bool:
     """The header is that of text vectors too, so this goes by what follows it."""
     header = HEADER.match(head)
-    if not header or not (body := head[header.end() : header.end() + 8192]).strip():
+    if not header or not (body := head[header.end() :]).strip():
         return False
     lines = [fields for line in body.split(b"\n", 20)[:20] if (fields := line.rsplit(None, 1))]
     if 2 * sum(bool(NUMBER.fullmatch(fields[-1])) for fields in lines) > len(lines):
         return False
-    return bool(_NOT_TEXT.search(decode_key(body)[:8000]) or not _STARTS_A_NUMBER.search(body))
+    return bool(_NOT_TEXT.search(decode_key(body)[: HEAD_BYTES // 8]) or not _NUMERIC_FIELD.search(body))
 
 
 def read(source: Source, limit: int | None) -> Content:
@@ -101,31 +99,49 @@ def _unpack(name: str, block: bytes, labels: list[bytes], dimension: int) -> tup
     vectors = every_offset[starts].view("<f4").reshape(-1, dimension)
     text = decode_key(b" " + b"".join(labels))
     keys = (re.sub(" \n+", " ", text) if "\n" in text else text).split(" ")[1:-1]
-    # gensim writes a key such as "new york" as it is. Then "york " is read as values, the true values out of step,
-    # and the last of them as the start of the next key. All three signs together leave no doubt.
-    with np.errstate(invalid="ignore"):
-        sizes = np.abs(vectors[:, :16])
-        wild = ~((sizes < _LARGEST) & ((sizes > _SMALLEST) | (sizes == 0)))
-    for row in np.flatnonzero(wild.any(axis=1)) if wild.any() else ():
-        start = starts[row]
-        if word := _WORD_AND_SPACE.match(block, start):
-            tail, left_over = decode_key(word[0]), decode_key(block[start + width : word.end() + width])
-            if tail.isprintable() and not left_over.isprintable():
-                raise FormatError(
-                    f"{name}: the key {shown(f'{keys[row]} {tail[:-1]}')} holds a space, which the binary format "
-                    "cannot; have the vectors saved as text"
-                )
+    for row in np.flatnonzero(~_tame(vectors[:, :16])):
+        if tail := _rest_of_key(block, starts[row], dimension):
+            raise FormatError(
+                f"{name}: the key {shown(f'{keys[row]} {tail}')} holds a space, which the binary format cannot; "
+                "have the vectors saved as text"
+            )
     check_finite(name, keys, vectors)
     return keys, vectors
+
+
+def _tame(values: np.ndarray) -> np.ndarray:
+    """Whether each row has the sizes of trained values, as bytes read out of step seldom do."""
+    with np.errstate(invalid="ignore"):
+        sizes = np.abs(values)
+        return ((sizes < 1e10) & ((sizes > 1e-15) | (sizes == 0))).all(axis=-1)
+
+
+def _rest_of_key(block: bytes, start: int, dimension: int) -> str | None:
+    """gensim writes the key "new york" as it is, and "york " would be read as the first of its values.
+
+    The signs are text and a space, tame values after those, and bytes that are no text where the next key should be.
+    Fewer than three values prove nothing.
+    """
+    width = 4 * dimension
+    for space in re.finditer(b" ", block[start : min(start + 256, len(block) - width)] if dimension > 2 else b""):
+        end = start + space.end()
+        tail, displaced = decode_key(block[start : end - 1]), decode_key(block[start + width : end + width])
+        if tail.isprintable() and not displaced.isprintable() and _tame(np.frombuffer(block, "<f4", dimension, end)):
+            return tail
+    return None
 
 
 def write(stream: BinaryIO, content: Content) -> None:
     """No line feed follows a row, as in gensim's files and the GoogleNews vectors."""
     keys = writable_keys(content.keys, b" \n", "word2vec binary")
-    stream.write(b"%d %d\n" % content.vectors.shape)
+    header = b"%d %d\n" % content.vectors.shape
+    stream.write(header)
     for block in row_blocks(content.vectors):
         values = np.ascontiguousarray(content.vectors[block], "<f4")
         pieces = [b" "] * (3 * len(values))
         pieces[::3] = keys[block]
         pieces[2::3] = values.view(f"V{4 * values.shape[1]}").ravel().tolist()
-        stream.write(b"".join(pieces))
+        rows = b"".join(pieces)
+        if block.start == 0 and not matches(header + rows[:HEAD_BYTES]):
+            raise DataError("the bytes of these few values spell text, and would be read as that: use another format")
+        stream.write(rows)
