@@ -13,8 +13,10 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that a query never waits for Numba or PyTorch.
 _HOMES = {
     "Alignment": "alignment",
+    "CallbackAny2Vec": "training.callbacks",
     "FastText": "training.models",
     "KeyedVectors": "vectors.keyed",
+    "LineSentence": "training.sources",
     "Phrases": "text.phrases",
     "SymmetryMetric": "association",
     "TextClassifier": "alignment",
@@ -25,6 +27,9 @@ _HOMES = {
     "from_transformer": "vectors.transformer",
     "gaf": "association",
     "load": "vectors.loading",
+    "load_facebook_vectors": "vectors.loading",
+    "reduce": "vectors.reducing",
+    "save_facebook_model": "vectors.saving",
     "tokenize": "text.tokenizer",
     "word_graph": "association",
 }

@@ -3,6 +3,9 @@
 import math
 import os
 from pathlib import Path
+from typing import Literal
+
+from isogloss.errors import SettingError, needs_extra
 
 
 def usable_cores() -> int:
@@ -13,3 +16,16 @@ def usable_cores() -> int:
         return min(cores, math.ceil(int(quota) / int(period)))
     except (OSError, ValueError):  # no container, or its quota is "max"
         return cores
+
+
+def resolve_device(device: str) -> Literal["cpu", "cuda"]:
+    """Where `device=` asks to compute. Only "cuda" loads PyTorch, and without a GPU it is an error."""
+    if device not in ("cpu", "cuda", "auto"):
+        raise SettingError(f"device must be 'cpu', 'cuda' or 'auto', not {device!r}")
+    if device != "cuda":
+        return "cpu"
+    with needs_extra("torch", "device='cuda'"):
+        import torch
+    if not torch.cuda.is_available():
+        raise SettingError("device='cuda' needs an NVIDIA GPU, and PyTorch finds none; use device='cpu'")
+    return "cuda"

@@ -12,6 +12,10 @@ class SettingError(IsoglossError, ValueError):
     """An argument or option has a value that cannot work."""
 
 
+class UnknownOptionError(SettingError, TypeError):
+    """There is no option of that name."""
+
+
 class DataError(IsoglossError, ValueError):
     """The input was read, but the job cannot be done with it."""
 

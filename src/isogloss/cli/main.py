@@ -3,6 +3,7 @@
 import os
 import pkgutil
 import sys
+import warnings
 from importlib import import_module
 from typing import Annotated
 
@@ -10,7 +11,7 @@ import typer
 
 import isogloss
 from isogloss.cli import commands
-from isogloss.cli.output import printable
+from isogloss.cli.output import note, printable
 from isogloss.errors import IsoglossError
 
 
@@ -42,7 +43,9 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     try:
-        build_app()(arguments, prog_name="isogloss")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: note(f"warning: {message}")
+            build_app()(arguments, prog_name="isogloss")
     except BrokenPipeError:  # as under `| head`; Python would complain again when it flushes at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
