@@ -1,7 +1,8 @@
-"""Queries beside gensim and faiss: python benchmarks/queries.py FOLDER [small|large] [WORK...]
+"""Queries beside gensim and faiss: python benchmarks/queries.py FOLDER [small|large] [WORK...] [VECTORS...]
 
 The inputs are built in FOLDER on the first run. `small` is the 40,000 x 300 English table. `large` adds 360,000 rows
 to it, each a blend of two of its rarer words plus noise, so that analogies keep real answers and have near rivals.
+The analogy evaluation is also timed on each vector file given.
 """
 
 import compileall
@@ -83,7 +84,7 @@ def many_queries(folder, size, peer, ours):
 
 
 def analogies(folder, size, peer, ours):
-    lines, step = gzip.decompress(QUESTIONS.read_bytes()).decode().splitlines(), SAMPLE[size]
+    lines, step = gzip.decompress(QUESTIONS.read_bytes()).decode().splitlines(), SAMPLE.get(size, 1)
     sample, empty = folder / "sample.txt", folder / "one.txt"
     sample.write_text("\n".join(line for at, line in enumerate(lines) if line.startswith(":") or at % step == 0))
     empty.write_text(": none\n- - - ~~~")
@@ -139,3 +140,8 @@ if __name__ == "__main__":
         ours = isogloss.load(folder / f"{size}.safetensors")
         for work in [WORKS[name] for name in choices if name in WORKS] or WORKS.values():
             work(folder, size, peer, ours)
+    for file in filter(Path.is_file, map(Path, choices)):
+        ours = isogloss.load(file)
+        peer = gensim.models.KeyedVectors(ours.vector_size)
+        peer.add_vectors(ours.index_to_key, ours.vectors)
+        analogies(folder, f"{len(ours):,} x {ours.vector_size}", peer, ours)

@@ -132,10 +132,14 @@ def _beaten(
     steps = cosines[pairs % len(cosines)]
     steps -= cosines[pairs // len(cosines)]
 
-    lowest = np.full(len(thirds), np.inf, np.float32)
-    np.minimum.at(lowest, third, floors)
+    # Each floor is at least a share for its c plus a share for its pair, so the two can be bounded apart.
+    third_shares, pair_shares = (np.full(len(parts), np.inf, np.float32) for parts in (thirds, pairs))
+    typical = (np.bincount(pair, floors) / np.bincount(pair)).astype(np.float32)
+    np.minimum.at(third_shares, third, floors - typical[pair])
+    np.minimum.at(pair_shares, pair, floors - third_shares[third])
+    steps -= pair_shares[:, None]
     leads = cosines[thirds]
-    leads -= lowest[:, None]
+    leads -= third_shares[:, None]
     columns = np.flatnonzero((steps.max(axis=0) + leads.max(axis=0) >= -_SLACK) & usable)
 
     beaten = np.zeros(len(questions), bool)
@@ -143,7 +147,8 @@ def _beaten(
         return beaten
     columns = columns[np.argsort(owners[columns] < 0, kind="stable")]  # the questions' own words first
     own = owners[columns][: np.count_nonzero(owners[columns] >= 0)]
-    steps, starts = steps.take(columns, axis=1), cosines[thirds[:, None], columns]
+    steps, starts = steps.take(columns, axis=1), leads.take(columns, axis=1)
+    floors = floors - pair_shares[pair] - third_shares[third]
     height = max(1, _SCORES // len(columns))
     for top in range(0, len(questions), height):
         batch = slice(top, top + height)
