@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from isogloss.alignment.comparison import compare
 from isogloss.alignment.aligning import align
+from isogloss.alignment.comparison import compare
 from isogloss.alignment.joint import Alignment
 
 if TYPE_CHECKING:

@@ -11,9 +11,11 @@ from isogloss.alignment.retrieval import (
     SHORTLIST,
     Reranking,
     Side,
+    frequency_ranks,
     frequent_rows,
     hubness,
     mutual_neighbours,
+    rarity,
     spelling_likeness,
 )
 from isogloss.alignment.seeds import IDENTICAL, Seeds, identical_words
@@ -23,6 +25,8 @@ from isogloss.vectors.search import unit
 
 STEPS = 7  # the most that a fit takes
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 750
+_FEW_HELD_OUT = 100
+_DOUBT_OF_IDENTICAL = 0.25
 _JUDGE_REFERENCE = 4000
 _FEW_PAIRS = 2000
 _MOST_PAIRS = 50_000  # more teach a linear map nothing
@@ -40,15 +44,19 @@ class Fit:
 
     def __init__(self, source: KeyedVectors, target: KeyedVectors, seeds: Seeds, seed: int, bar: Bar) -> None:
         self._source, self._target, self._seed, self._bar = source, target, seed, bar
-        self._trusted = seeds.kind != IDENTICAL  # many of those are false friends or foreign words
+        self._pools = [frequent_rows(side, _POOLS[-1]) for side in (source, target)]
+        self._identical = seeds.kind == IDENTICAL
+        # Between two languages, many identical words are false friends, or foreign to one of the two.
+        self._trusted = not self._identical or np.isin(self._pools[0][:_FEW_PAIRS], seeds.pairs[:, 0]).mean() > 2 / 3
         rng = np.random.default_rng(seed)
-        words = rng.permutation(np.unique(seeds.pairs[:, 0]))
-        self.held_out = np.sort(words[: min(round(_HELD_OUT_SHARE * len(words)), _MOST_HELD_OUT)])
+        words = np.unique(seeds.pairs[:, 0])
+        count = min(round(_HELD_OUT_SHARE * len(words)), _MOST_HELD_OUT)
+        self.held_out = np.sort(rng.permutation(words if self._trusted else self._native_to_both(seeds.pairs))[:count])
         is_held = np.isin(seeds.pairs[:, 0], self.held_out)
         self._answers = seeds.pairs[is_held]
         self._given = self._pairs = rng.permutation(seeds.pairs[~is_held])[:_MOST_PAIRS]
-        self._pools = [frequent_rows(side, _POOLS[-1]) for side in (source, target)]
         self.steps: list[Step] = []
+        self._reciprocal_ranks = np.zeros(count)
         self.reranking = Reranking()
         self._try("Procrustes", procrustes, self._given)
 
@@ -58,7 +66,7 @@ class Fit:
 
     def refine(self) -> None:
         self._try("whitening", whitened, self._given)
-        if self._trusted and len(self._given) < _FEW_PAIRS:
+        if not self._identical and len(self._given) < _FEW_PAIRS:
             identical = identical_words(self._source, self._target).pairs
             identical = identical[~np.isin(identical[:, 0], self.held_out)]
             if len(identical):
@@ -76,7 +84,7 @@ class Fit:
         if improves("re-ranking by frequency", Reranking(frequency=_FREQUENCY)):
             self.reranking = Reranking(frequency=_FREQUENCY)
         with_spelling = self.reranking._replace(spelling=_SPELLING)
-        if self._trusted:
+        if not self._identical:
             wanted = improves("re-ranking by spelling", with_spelling)
         else:  # identical words would flatter spelling, so ask whether the other pairs found are at all alike
             likeness = spelling_likeness(own.keys(self._pairs[:, 0]), other.keys(self._pairs[:, 1]))
@@ -89,6 +97,11 @@ class Fit:
         if self._learner is not procrustes and not self._trusted:
             return self._maps
         return self._learn(self._learner, _union(self._pairs, self._answers))
+
+    def _native_to_both(self, identical: np.ndarray) -> np.ndarray:
+        """The source rows of the half that are most nearly as frequent on one side as on the other."""
+        source, target = frequency_ranks(self._source)[identical[:, 0]], frequency_ranks(self._target)[identical[:, 1]]
+        return identical[np.argsort(np.abs(rarity(target, source)), kind="stable")[: len(identical) // 2], 0]
 
     def _self_learned(self) -> np.ndarray:
         """Add the mutual neighbours to the pairs and fit again. Weak seeds start small, where a round is cheap."""
@@ -129,12 +142,21 @@ class Fit:
 
     def _judge(self, name: str, rows: np.ndarray) -> bool:
         places = places_of_answers(self.held_out, rows, self._answers)
-        reciprocal_rank = float(np.mean(1 / places))
-        kept = not self.steps or reciprocal_rank > self.best.reciprocal_rank
-        self.steps.append(Step(name, precision_at(places, 1), reciprocal_rank, kept))
+        kept = not self.steps or self._is_better(1 / places)
+        self.steps.append(Step(name, precision_at(places, 1), float(np.mean(1 / places)), kept))
+        if kept:
+            self._reciprocal_ranks = 1 / places
         self._bar.note(f"{self.best.precision:.0%} right after {name}")
         self._bar.advance()
         return kept
+
+    def _is_better(self, reciprocal_ranks: np.ndarray) -> bool:
+        """Where the held-out words are a poor judge, a step that usually helps has the benefit of the doubt."""
+        gains = reciprocal_ranks - self._reciprocal_ranks
+        doubt = 2 * gains.std() / len(gains) ** 0.5 if len(gains) < _FEW_HELD_OUT else 0.0
+        if not self._trusted:  # a better map rightly takes some identical words away from their doubles
+            doubt = max(doubt, _DOUBT_OF_IDENTICAL * self._reciprocal_ranks.mean())
+        return bool(gains.mean() > -doubt)
 
 
 def _union(pairs: np.ndarray, more: np.ndarray) -> np.ndarray:

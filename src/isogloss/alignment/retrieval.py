@@ -33,6 +33,11 @@ def frequent_rows(vectors: KeyedVectors, count: int) -> np.ndarray:
     return order[vectors.norms[order] > 0][:count]
 
 
+def rarity(ranks: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """About the logarithm of how many times rarer words of these ranks are than the others, by Zipf's law."""
+    return np.log((ranks + _RANK_OFFSET) / (others + _RANK_OFFSET))
+
+
 def hubness(words: np.ndarray, others: np.ndarray) -> np.ndarray:
     """How near each word is to its nearest `others`. A hub is near to everything, and so translates nothing."""
     return top_k(words, others, NEIGHBOURS)[0].mean(axis=1)
@@ -91,7 +96,7 @@ class Side:
         return frequency_ranks(self.vectors)
 
     def keys(self, rows: np.ndarray) -> list[Any]:
-        return self.vectors._vocabulary.at(rows.ravel().tolist())
+        return self.vectors.keys_at(rows.ravel().tolist())
 
     def directions(self, rows: np.ndarray) -> np.ndarray:
         return unit(self.vectors.vectors_at(rows) @ self.matrix)
@@ -144,8 +149,8 @@ class Reranking(NamedTuple):
             scores[:, :SHORTLIST] += self.spelling * spelling_likeness(repeated, other.keys(best)).reshape(best.shape)
         if self.frequency:
             ranks = np.where(words.rows >= 0, own.ranks[words.rows], len(own.ranks))[:, None]
-            rarity = np.log((other.ranks[best] + _RANK_OFFSET) / (ranks + _RANK_OFFSET))
-            scores[:, :SHORTLIST] += self.frequency * (1 - rarity.clip(0, _MOST_RARITY) / _MOST_RARITY)
+            rarer = rarity(other.ranks[best], ranks).clip(0, _MOST_RARITY)
+            scores[:, :SHORTLIST] += self.frequency * (1 - rarer / _MOST_RARITY)
         order = np.argsort(-scores, axis=1, kind="stable")
         return np.take_along_axis(scores, order, 1), np.take_along_axis(rows, order, 1)
 

@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
+
+from isogloss import KeyedVectors, TextClassifier
+from isogloss.alignment import classifier as module
+from isogloss.errors import DataError, SettingError
+from isogloss.formats.tables import read_table, write_csv
+from isogloss.text.splitter import Splitter
+
+
+@pytest.fixture(scope="module")
+def texts(languages):
+    """The same 300 texts in both languages. A topic's words are those that lean its way."""
+    rng = np.random.default_rng(1)
+    labels = np.array(["NA", "007", "=x"] * 100)
+    topics = [np.argsort(-languages.source.vectors[:, axis])[:60] for axis in range(3)]
+    rows = [rng.choice(topics[at % 3], 6) for at in range(300)]
+    return *([" ".join(side[at] for at in row) for row in rows] for side in (languages.words, languages.others)), labels
+
+
+@pytest.fixture(scope="module")
+def fitted(languages, texts):
+    classifier = TextClassifier({"en": languages.source, "fr": languages.target}, dictionaries={"fr": languages.train})
+    return classifier.fit(texts[0][:200], texts[2][:200], language="en")
+
+
+def test_labels_carry_over_to_another_language(fitted, texts):
+    _, french, labels = texts
+    assert fitted.score(french[200:], labels[200:], language="fr") > 0.95
+    assert_allclose(fitted.predict_proba(french, "fr").sum(axis=1), 1)
+
+
+def test_a_text_does_not_depend_on_its_batch(fitted, texts):
+    english, french, _ = texts
+    together = fitted.predict_proba(french + english, ["fr"] * 300 + ["en"] * 300)
+    assert_allclose([fitted.predict_proba([text], "fr")[0] for text in french[:20]], together[:20], atol=1e-5)
+
+
+def test_it_learns_a_label_from_each_language(languages, aligned, texts):
+    english, french, _ = texts
+    classifier = TextClassifier({"en": languages.source}, alignments={"fr": aligned})
+    classifier.fit(english[0::3] + french[1::3], [0] * 100 + [1] * 100, ["en"] * 100 + ["fr"] * 100)
+    assert classifier.predict(french[0::3], "fr").mean() < 0.05 < 0.95 < classifier.predict(english[1::3], "en").mean()
+
+
+def test_a_text_without_known_words_is_not_labelled_silently(fitted):
+    assert fitted.classify(["?", "qqq"]) == [(None, None, {})] * 2
+    with pytest.warns(UserWarning, match="1 of 1 texts have no word"):
+        assert_allclose(fitted.predict_proba([""]), [[67 / 200, 66 / 200, 67 / 200]])
+    assert fitted.predict([], "fr").shape == (0,)
+
+
+def test_a_forgotten_language_is_noticed(fitted, texts):
+    with pytest.raises(SettingError, match="more like 'fr' than 'en'"):
+        fitted.predict(texts[1])
+    with pytest.raises(SettingError, match="'de' is not one of this classifier's: en, fr"):
+        fitted.predict(texts[1], "de")
+
+
+def test_a_grid_search_does_not_align_again(fitted, texts, monkeypatch):
+    monkeypatch.delattr(module, "align")
+    search = GridSearchCV(fitted, {"C": [1e-6, 4]}, cv=2, scoring="neg_log_loss").fit(texts[0], texts[2])
+    assert search.best_params_ == {"C": 4}
+
+
+def test_a_saved_classifier_gives_the_same_probabilities(fitted, texts, tmp_path):
+    fitted.save(tmp_path / "c.safetensors")
+    assert TextClassifier.load(tmp_path / "c.safetensors").classify(texts[1], "fr") == fitted.classify(texts[1], "fr")
+
+
+def test_a_users_own_tokenizer_is_asked_for_again(languages, texts, tmp_path):
+    vectors = KeyedVectors.from_arrays(languages.words, languages.source.vectors, splitter=Splitter.of(str.rsplit))
+    classifier = TextClassifier(vectors, class_weight={0: 2}).fit(texts[0], [0, 1, 2] * 100)
+    classifier.save(path := tmp_path / "c.safetensors")
+    with pytest.raises(SettingError, match="your own tokenizer"):
+        TextClassifier.load(path).predict(texts[0])
+    loaded = TextClassifier.load(path, tokenizer=str.rsplit)
+    assert (loaded.predict(texts[0][:3]).tolist(), loaded.class_weight) == ([0, 1, 2], {0: 2})
+
+
+def test_bad_arguments(languages, aligned, texts):
+    english, _, labels = texts
+    classifier = TextClassifier(languages.source)
+    with pytest.raises(NotFittedError):
+        classifier.predict(english)
+    for wrong, message in (labels[:5], "300 texts but 5"), (["a"] * 300, "two different"), ([np.nan] * 300, "label 0"):
+        with pytest.raises(DataError, match=message):
+            classifier.fit(english, wrong)
+    with pytest.raises(SettingError, match="'de' has a dictionary"):
+        TextClassifier({"en": languages.source}, {"de": []}).fit(english, labels)
+    with pytest.raises(SettingError, match="does not start from"):
+        TextClassifier({"en": languages.target}, alignments={"fr": aligned}).fit(english, labels)
+
+
+def test_the_commands(cli, files, texts):
+    english, french, labels = texts
+    write_csv("en.csv", ["Text", "Label"], [*zip(english, labels, strict=True), ("not coded yet", "")])
+    write_csv("fr.csv", ["id", "text", "label"], [(0, "???", ""), *zip(range(1, 301), french, labels, strict=True)])
+    vectors = ["--vectors", "en=en.safetensors", "--vectors", "fr=fr.safetensors", "--dictionary", "fr=train.txt"]
+    trained = cli("classify", "train", "en.csv", *vectors, "-o", "c.safetensors", "--json")
+    assert (trained.json["labels"], trained.json["texts"]) == (["007", "=x", "NA"], 300)
+    assert (
+        cli("classify", "train", "en.csv", "fr=fr.csv", *vectors, "-o", "both.safetensors", "--json").json["texts"]
+        == 600
+    )
+    for name in ("en.safetensors", "fr.safetensors", "train.txt"):
+        (files / name).unlink()
+
+    predict = ["classify", "predict", "c.safetensors", "fr.csv"]
+    assert "--language (en, fr)" in cli(*predict).err
+    summary = cli(*predict, "--language", "fr", "--probabilities", "-o", "out.csv", "--json").json
+    assert summary["accuracy"] > 0.95
+    out = read_table("out.csv", "predicted")
+    assert out.header == ["id", "text", "label", "predicted", "probability", "p(007)", "p(=x)", "p(NA)"]
+    assert out.column("predicted")[:4] == ["", "NA", "007", "=x"]
+    assert cli(*predict, "--language", "fr", "--json").json[1]["predicted"] == "NA"
