@@ -1,7 +1,7 @@
 """How a corpus was split into tokens, kept with its vectors so that later text is split the same way."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from isogloss.errors import SettingError
@@ -27,6 +27,11 @@ class Splitter:
         if not callable(tokenizer):
             raise SettingError(f"tokenizer must be a function from a text to its words, not {tokenizer!r}")
         return cls("unicode") if tokenizer is tokenize else cls("custom", tokenizer)
+
+    def using(self, tokenizer: Tokenizer) -> "Splitter":
+        """This splitter with another tokeniser."""
+        given = self.of(tokenizer)
+        return replace(self, kind=given.kind, custom=given.custom)
 
     def __call__(self, text: str) -> list[str]:
         return self.tokenizer()(text)

@@ -1,0 +1,43 @@
+"""A checkpoint is a saved model that also says which job it belongs to, and how far that has come."""
+
+import hashlib
+import zlib
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+from isogloss.errors import SettingError
+from isogloss.formats import native
+from isogloss.formats.keys import pack_keys
+from isogloss.formats.native import Bundle
+from isogloss.formats.streams import PathLike
+from isogloss.training.job import Job
+from isogloss.training.loop import Position
+
+
+class Checkpoint:
+    def __init__(self, path: PathLike, job: Job) -> None:
+        self.path, self.job = path, job
+        sums = [zlib.crc32(array) for array in (job.corpus.tokens, job.word_of_token, job.counts, job.keep)]
+        sums += [zlib.crc32(array) for array in pack_keys(job.vocabulary.index_to_key).tensors.values()]
+        self.fingerprint = hashlib.sha256(repr((sums, asdict(job.settings), job.words_before)).encode()).hexdigest()
+
+    def resume(self, shard_size: int, earlier_job: str | None, rows_of: Callable[[Bundle], dict]) -> Position:
+        """Put the file's weights into the job, if it is this job's. It may also be the model's own `earlier_job`."""
+        if not Path(self.path).expanduser().exists():
+            return Position(shard_size)
+        with native.opened(self.path, "model") as (_, bundle):
+            saved = bundle.settings.get("checkpoint")
+            if saved and saved["job"] == self.fingerprint:
+                if saved["position"]["shard_size"] != shard_size:
+                    raise SettingError(f"{self.path} was written on another kind of device; resume it there")
+                self.job.weights.take(rows_of(bundle))
+                return Position(**saved["position"])
+            if saved and saved["job"] == earlier_job:
+                return Position(shard_size)
+        what = "the checkpoint of another corpus or other settings" if saved else "a saved model, not a checkpoint"
+        raise SettingError(f"{self.path} is {what}: delete it, or name another checkpoint")
+
+    def save(self, model: Bundle, position: Position) -> None:
+        entry = {"job": self.fingerprint, "position": asdict(position)}
+        native.save(self.path, "model", Bundle(model.tensors, model.settings | {"checkpoint": entry}))

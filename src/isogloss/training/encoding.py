@@ -1,0 +1,112 @@
+"""Reading a corpus, once, into token numbers."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, pairwise
+from typing import Any
+
+import numpy as np
+
+from isogloss.errors import DataError
+from isogloss.formats.streams import PathLike
+from isogloss.progress import progress
+from isogloss.text.segmentation import check_segmented
+from isogloss.text.splitter import Splitter, Tokenizer
+from isogloss.training.corpus import Corpus, CorpusWriter, writing_corpus
+from isogloss.training.kernels.chunks import Chunks, add_new, expand, look_up
+from isogloss.training.sources import BLOCK, blocks_of, lines_of, read_pieces
+from isogloss.training.threads import Team
+
+_MOST_CHUNKS = 3 << 20  # remembered at once; past that, the memory starts afresh
+_MOST_BYTES = 1 << 26
+
+
+def encode_files(files: list[PathLike], splitter: Splitter, workers: int) -> Corpus:
+    """Each line is a sentence."""
+    with writing_corpus() as writer, progress("Reading") as bar:
+        pieces = read_pieces(files, bar, check=splitter.kind != "custom")
+        if splitter.kind == "custom":
+            writer.write_sentences(map(splitter.tokenizer(), lines_of(pieces)))
+        else:
+            _encode_text(pieces, splitter.tokenizer(), writer, workers)
+        return writer.finish()
+
+
+def encode_sentences(sentences: Iterable[Any], splitter: Splitter | None, workers: int) -> Corpus:
+    """Lists of words or, with a splitter, strings."""
+    with writing_corpus() as writer, progress("Reading"):
+        if splitter is None:
+            writer.write_sentences(sentences)
+        elif splitter.kind == "custom":
+            writer.write_sentences(map(splitter.tokenizer(), _strings(sentences)))
+        else:
+            # The user's iterable is not handed to another thread: a database cursor would refuse.
+            _encode_text(_pieces(_strings(sentences)), splitter.tokenizer(), writer, workers, read_ahead=False)
+        return writer.finish()
+
+
+def _strings(sentences: Iterable[Any]) -> Iterator[str]:
+    for place, sentence in enumerate(sentences, 1):
+        if not isinstance(sentence, str):
+            raise DataError(
+                f"with a tokenizer each sentence must be a string, but number {place:,} is {sentence!r:.60}"
+            )
+        yield sentence
+
+
+def _pieces(sentences: Iterator[str]) -> Iterator[bytes]:
+    is_first = True
+    while batch := list(islice(sentences, 256)):
+        text = "\n".join(sentence.replace("\n", " ").replace("\r", " ") for sentence in batch)
+        if is_first:
+            check_segmented(text, "the text")
+        is_first = False
+        yield text.encode("utf-8", "surrogatepass") + b"\n"
+
+
+def _encode_text(
+    pieces: Iterator[bytes], tokenize: Tokenizer, writer: CorpusWriter, workers: int, read_ahead: bool = True
+) -> None:
+    memory = _ChunkMemory(tokenize, writer)
+    with Team(min(workers, 8)) as team:
+        for block in team.ahead(blocks_of(pieces)) if read_ahead else blocks_of(pieces):
+            memory.encode(block, team)
+
+
+class _ChunkMemory:
+    """Remembers the tokens of each distinct run of bytes between white space."""
+
+    def __init__(self, tokenize: Tokenizer, writer: CorpusWriter) -> None:
+        self._tokenize, self._writer = tokenize, writer
+        self._tokens = np.empty(2 * BLOCK, np.uint32)
+        self._forget()
+
+    def _forget(self) -> None:
+        self._chunks = Chunks(
+            table=np.zeros((1 << _MOST_CHUNKS.bit_length(), 2), np.int64),
+            text=np.empty(_MOST_BYTES, np.uint8),
+            text_starts=np.zeros(_MOST_CHUNKS + 1, np.int32),
+            token_starts=np.zeros(_MOST_CHUNKS + 1, np.int32),
+            tokens=np.zeros(_MOST_BYTES, np.uint32),
+        )
+        self._known = self._chunks.token_starts[1] = 1  # the line end, whose one token is 0
+
+    def encode(self, block: bytes, team: Team) -> None:
+        if self._known + len(block) // 2 > _MOST_CHUNKS or self._chunks.text_starts[self._known] + BLOCK > _MOST_BYTES:
+            self._forget()
+        padded = block + bytes(8)
+        data, octets = np.frombuffer(padded, np.uint8), np.ndarray(len(block) + 1, "<i8", padded, strides=(1,))
+        edges = [block.rfind(b" ", 0, len(block) * member // team.size) + 1 for member in range(team.size)]
+        parts = list(pairwise([*edges, len(block)]))
+        for numbers in team.each(lambda member: look_up(self._chunks, data, octets, *parts[member])):
+            self._learn(add_new(self._chunks, data, octets, numbers, self._known))
+            self._writer.write(self._tokens[: expand(self._chunks, numbers, self._tokens)])
+
+    def _learn(self, known: int) -> None:
+        chunks, first = self._chunks, self._known
+        text = chunks.text[chunks.text_starts[first] : chunks.text_starts[known]].tobytes()
+        words = list(map(self._tokenize, text.decode("utf-8", "surrogatepass").split("\n")[:-1]))
+        ends = chunks.token_starts[first] + np.cumsum(np.fromiter(map(len, words), np.int32, len(words)))
+        chunks.token_starts[first + 1 : known + 1] = ends
+        numbers = map(self._writer.numbers.__getitem__, chain.from_iterable(words))
+        chunks.tokens[chunks.token_starts[first] : chunks.token_starts[known]] = np.fromiter(numbers, np.uint32)
+        self._known = known

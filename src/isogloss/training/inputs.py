@@ -1,0 +1,78 @@
+"""A model's `sentences` or `corpus_file`, read no more often than it has to be."""
+
+import os
+from collections.abc import Iterable, Sized
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from isogloss.errors import SettingError
+from isogloss.formats.streams import PathLike
+from isogloss.text.splitter import Splitter
+from isogloss.training.corpus import Corpus
+from isogloss.training.encoding import encode_files, encode_sentences
+from isogloss.training.sources import Files, LineSentence, list_files
+
+
+class Reader:
+    """Keeps the last corpus that it read, for when the same input comes again unchanged or used up."""
+
+    def __init__(self) -> None:
+        self.corpus: Corpus | None = None
+        self._stamp: object = None
+        self._stream: object = None
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Reader, ()  # a copy of a model does not take the corpus along
+
+    def read(
+        self,
+        sentences: Iterable[Any] | None,
+        files: Files | None,
+        splitter: Splitter,
+        split_strings: bool,
+        workers: int,
+    ) -> Corpus:
+        if sentences is not None and files is not None:
+            raise SettingError("give either sentences or corpus_file, not both")
+        if isinstance(sentences, LineSentence) and sentences.limit is None:
+            sentences, files, splitter = None, sentences.files, Splitter("whitespace")
+        if files is not None:
+            paths = list_files(files)
+            stamp = splitter, list(map(_stamp, paths))
+            if stamp != self._stamp:
+                self.corpus, self._stamp, self._stream = encode_files(paths, splitter, workers), stamp, None
+        elif sentences is not None:
+            self._read_sentences(sentences, splitter if split_strings else None, workers)
+        if self.corpus is None:
+            raise SettingError("there is no corpus: pass sentences, or corpus_file")
+        return self.corpus
+
+    def _read_sentences(self, sentences: Iterable[Any], splitter: Splitter | None, workers: int) -> None:
+        if isinstance(sentences, str | bytes | os.PathLike):
+            raise SettingError(
+                f"sentences must be a collection of sentences, not {sentences!r:.60}: pass a file as corpus_file=, "
+                "or a text as sentences=text.splitlines() with tokenizer=isogloss.tokenize"
+            )
+        if hasattr(sentences, "columns"):
+            raise SettingError("a table would give its column names as sentences: pass one column, as in table['text']")
+        if sentences is self._stream and getattr(sentences, "closed", False):
+            return
+        try:
+            stream = iter(sentences)
+        except TypeError as error:
+            raise SettingError(f"sentences must be a collection of sentences, not {sentences!r:.60}") from error
+        first = list(islice(stream, 1))
+        if first or sentences is not self._stream:
+            are_strings = bool(first) and isinstance(first[0], str)
+            self.corpus = encode_sentences(chain(first, stream), splitter if are_strings else None, workers)
+            self._stamp, self._stream = None, None if isinstance(sentences, Sized) else sentences
+
+
+def _stamp(name: PathLike) -> object:
+    """Changes when the file does. Standard input and pipes cannot be read twice, so theirs never changes."""
+    path = Path(name).expanduser()
+    if os.fspath(name) == "-" or not path.is_file():
+        return os.fspath(name)
+    status = path.stat()
+    return path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,0 +1,137 @@
+"""One call of `train`, as the tables that any schedule works from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from isogloss.errors import DataError
+from isogloss.training.corpus import Corpus
+from isogloss.training.kernels.huffman import huffman_paths
+from isogloss.training.kernels.plan import Sampler
+from isogloss.training.settings import Settings
+from isogloss.training.weights import Weights
+from isogloss.vectors.keyed import KeyedVectors
+
+
+class Shards(NamedTuple):
+    """Some of an epoch's work. Shard i is `tokens[spans[i, 0]:spans[i, 1]]`."""
+
+    spans: np.ndarray
+    rates: np.ndarray
+    phases: np.ndarray  # of each shard's pool of negatives
+    seed: int  # the epoch's
+
+    def part(self, first: int, last: int) -> "Shards":
+        return Shards(self.spans[first:last], self.rates[first:last], self.phases[first:last], self.seed)
+
+
+@dataclass
+class Job:
+    settings: Settings
+    corpus: Corpus
+    vocabulary: KeyedVectors
+    keep: np.ndarray  # each word's chance to survive subsampling
+    weights: Weights
+    words_before: int  # trained by earlier calls, whose random choices this one must not repeat
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """Each word's count in the vocabulary, at least 1."""
+        counts = self.vocabulary.counts
+        return np.ones(len(self.vocabulary), np.int64) if counts is None else np.maximum(counts, 1)
+
+    @cached_property
+    def word_of_token(self) -> np.ndarray:
+        """-1 for a token outside the vocabulary."""
+        return np.fromiter(map(self.vocabulary.key_to_index.get, self.corpus.keys, repeat(-1)), np.int64)
+
+    @cached_property
+    def kept_counts(self) -> np.ndarray:
+        """How often each word is trained in an epoch, on average."""
+        known = self.word_of_token >= 0
+        return np.bincount(self.word_of_token[known], self.corpus.counts[known], len(self.keep)) * self.keep
+
+    @cached_property
+    def noise(self) -> np.ndarray:
+        """Each word's chance to be drawn as a negative."""
+        logs = np.log(self.counts) * self.settings.ns_exponent
+        shares = np.exp(logs - logs.max())
+        return shares / shares.sum()
+
+    @cached_property
+    def subword_parts(self) -> tuple[np.ndarray, np.ndarray]:
+        """`Model.part_starts` and `Model.parts`."""
+        if self.vocabulary.subwords is None:
+            return np.empty(0, np.int64), np.empty(0, np.int32)
+        starts, rows = self.vocabulary.subwords.rows(self.vocabulary.index_to_key)
+        return starts, rows + np.int32(self.weights.first["ngrams"])
+
+    @cached_property
+    def sampler(self) -> Sampler:
+        settings, first, words = self.settings, self.weights.first, self.word_of_token
+        cumulative = np.cumsum(self.noise)
+        cumulative[-1] = np.inf  # rounding may never carry a search past the last word
+        cells = 2 * len(cumulative)
+        no_tree = np.empty(0, np.int64), np.empty(0, np.int32)
+        path_starts, paths = huffman_paths(self.counts, first["nodes"]) if settings.hs else no_tree
+        return Sampler(
+            tokens=self.corpus.tokens,
+            words=np.column_stack([np.where(words < 0, 0, self.keep[words] * 2**31), words.clip(0)]).astype(np.uint32),
+            cumulative=cumulative,
+            guide=np.searchsorted(cumulative, np.arange(cells + 1) / cells, "right").astype(np.int32),
+            path_starts=path_starts,
+            paths=paths,
+            window=settings.window,
+            shrink_windows=settings.shrink_windows,
+            negative=settings.negative,
+            first_output=first["outputs"],
+            spare_row=first["spare"],
+        )
+
+    @cached_property
+    def row_uses(self) -> np.ndarray:
+        """How often an epoch uses each input, output and node row, on average."""
+        kept, sampler = self.kept_counts, self.sampler
+        uses = [kept]
+        if self.settings.negative:
+            uses.append(kept + self.settings.negative * kept.sum() * self.noise)
+        if self.settings.hs:
+            nodes = abs(sampler.paths) - self.weights.first["nodes"]
+            uses.append(np.bincount(nodes, np.repeat(kept, np.diff(sampler.path_starts)), len(kept)))
+        return np.concatenate(uses)
+
+    @property
+    def mean_context(self) -> float:
+        """About how many words a window holds."""
+        window = self.settings.window
+        sentence = self.kept_counts.sum() / max(self.corpus.sentences, 1)
+        return max(1, min(window + 1 if self.settings.shrink_windows else 2 * window, sentence - 1))
+
+    @property
+    def chance_loss(self) -> float:
+        """The loss of a prediction before any training, when every score is 0."""
+        return float(np.log(2) * self.row_uses[len(self.keep) :].sum() / self.kept_counts.sum())
+
+    def check(self) -> None:
+        """Refuse a corpus that would leave the vectors as they are."""
+        if not self.corpus.total_words:
+            raise DataError("the corpus is empty; a generator or an open file can be read only once")
+        if not self.kept_counts.any():
+            raise DataError("no word of the corpus is in the vocabulary: call build_vocab(..., update=True) first")
+        if self.corpus.sentences == self.corpus.total_words:
+            raise DataError("every sentence is a single word, so no word has a context: put a sentence on each line")
+
+    def epoch(self, number: int, shard_size: int) -> Shards:
+        """An epoch's shards in a fresh order, so that a corpus sorted by topic trains as well as a mixed one."""
+        settings, length = self.settings, len(self.corpus.tokens)
+        random = np.random.default_rng([settings.seed, self.words_before, number])
+        starts = random.permutation(np.arange(0, length, shard_size))
+        ends = np.minimum(starts + shard_size, length)
+        done = (number + (np.cumsum(ends - starts) - (ends - starts)) / length) / settings.epochs
+        # Steps of the golden ratio spread the phases evenly over any run of shards.
+        phases = (random.random() + np.arange(len(starts)) * (np.sqrt(5) - 1) / 2) % 1
+        rates = settings.alpha + (settings.min_alpha - settings.alpha) * done
+        return Shards(np.column_stack([starts, ends]), rates, phases, int(random.integers(2**63)))

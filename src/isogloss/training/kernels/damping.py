@@ -1,0 +1,32 @@
+"""The damping rule: how to join changes that were made to copies of one row, each unaware of the others.
+
+A little training moves a copy a little, and such changes add up. Much training settles each copy near the same place,
+and adding those changes would overshoot, so they are averaged. The rule goes smoothly from one to the other.
+The functions work on numbers in kernels, and on arrays in Python.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.extending import register_jitable
+
+# Copies may together move a row this many times its way to rest. Updates that arrive late are stable below pi / 2.
+_LIMIT = 1.5
+
+
+def stiffness(skipgram: bool, mean_context: float) -> tuple[float, float]:
+    """How hard one use pulls an input row, and an output row, towards rest, per unit of learning rate."""
+    predictions = mean_context if skipgram else 1.0
+    return predictions, predictions / 4
+
+
+@register_jitable
+def settled(pull: Any) -> Any:
+    """The share of its way to rest that a row covers. `pull` is uses * stiffness * learning rate."""
+    return pull / (1 + pull)
+
+
+@register_jitable
+def merge_weight(total_settled: Any) -> Any:
+    """The factor for each copy's change, given the sum of `settled` over the copies."""
+    return _LIMIT / np.maximum(total_settled, _LIMIT)

@@ -1,0 +1,173 @@
+"""How the processor's threads share out the shards: freely, or in rounds that give the same bytes on any number."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+import numba
+import numpy as np
+
+from isogloss.training.job import Job, Shards
+from isogloss.training.kernels.copies import IN_PLACE, NOT_HELD, Copies, Model, merge_round, weigh_round
+from isogloss.training.kernels.damping import stiffness
+from isogloss.training.kernels.plan import Plan
+from isogloss.training.kernels.shards import Worker, train_shards
+from isogloss.training.kernels.simd import LANES
+from isogloss.training.kernels.sweep import Objective, Workbench
+from isogloss.training.kernels.tile import OUTPUTS
+from isogloss.training.threads import Team
+from isogloss.training.weights import aligned_rows
+
+_LARGEST_SHARD, _SMALLEST_SHARD = 2048, 256  # tokens
+_POOL_REUSE = 4  # draws for each entry of a shard's pool of negatives
+_BUSY_USES = 16
+_SUBWORD_LIFETIME = 8  # shards
+_LANES = 8  # shards in a round
+
+
+class Tally(NamedTuple):
+    loss: float
+    predictions: int
+
+
+class Schedule(Protocol):
+    """What the training loop needs from a device or a cluster."""
+
+    shard_size: int  # tokens
+    shards_per_step: int
+
+    def step(self, shards: Shards) -> Tally:
+        """Train on these shards."""
+
+    def publish(self) -> None:
+        """Bring the job's weights up to date, for a callback, a checkpoint or the end."""
+
+    def close(self) -> None: ...
+
+
+def _compiled_once(function: Any) -> Callable[..., Any]:
+    """A kernel that skips Numba's look at its arguments' types after the first call, which would outlast a shard."""
+    entry: list[Callable[..., Any]] = []
+
+    def call(*arguments: Any) -> Any:
+        if not entry:
+            entry.append(function.compile(tuple(map(numba.typeof, arguments))))
+        return entry[0](*arguments)
+
+    return call
+
+
+class _OnProcessor:
+    def __init__(self, job: Job, workers: int) -> None:
+        self.job, settings, weights = job, job.settings, job.weights
+        length = len(job.corpus.tokens)
+        self.shard_size = min(max(length // 128, _SMALLEST_SHARD), _LARGEST_SHARD)
+        self.team = Team(max(1, min(workers, length // self.shard_size // 4)))
+        self.objective = Objective(settings.sg, settings.cbow_mean, weights.matrix.shape[1])
+        self.model = Model(
+            weights.matrix.ctypes.data,
+            self.objective.stride,
+            weights.first["outputs"],
+            *job.subword_parts,
+            *stiffness(settings.sg, job.mean_context),
+            np.zeros(weights.first["spare"] + 1),
+        )
+        self.uses_per_shard = job.row_uses * self.shard_size / length
+        self.train = _compiled_once(train_shards)
+        self._rows: list[np.ndarray] = []  # kernels know these by address only
+
+    def shards_in(self, seconds: float) -> int:
+        """Very roughly what a thread does in that time; the same on every machine."""
+        job = self.job
+        rows = self.uses_per_shard.sum() * (job.mean_context / 3 + 1 if job.settings.sg else 1)
+        return max(1, min(int(seconds * 5e9 / (rows * (self.objective.stride + 64))), 1024))
+
+    def new_worker(self, borrowed: np.ndarray, lifetime: int) -> Worker:
+        """Scratch space for training with copies of the `borrowed` rows, none of them kept over `lifetime` shards."""
+        sampler, stride = self.job.sampler, self.objective.stride
+        reach = min(sampler.window, len(sampler.tokens))
+        words = self.shard_size + 2 * reach + 16
+        width = -(-(int(np.diff(sampler.path_starts).max(initial=0)) + 1 + sampler.negative) // OUTPUTS) * OUTPUTS
+        draws = self.uses_per_shard[: len(self.job.keep)].sum() * sampler.negative
+        pool = max(int(draws) // _POOL_REUSE, _SMALLEST_SHARD) if sampler.negative else 0
+        slots = min(int(borrowed.sum()), lifetime * (words + self.shard_size * width)) + 1
+        hidden, copies = aligned_rows(2, stride), aligned_rows(2 * slots, stride)
+        self._rows += hidden, copies
+
+        def zeros(size: int, dtype: type = np.int64) -> np.ndarray:
+            return np.zeros(size + 16, dtype)[:size]  # the slack keeps other threads off the last cache line
+
+        outputs = self.shard_size * width + LANES
+        return Worker(
+            Plan(*map(zeros, [words] * 4), zeros(outputs), zeros(outputs, np.float32), zeros(pool, np.int32)),
+            Workbench(zeros(2 * reach + 16), hidden.ctypes.data + 4 * stride * np.arange(2), zeros(LANES, np.float32)),
+            Copies(
+                address=copies.ctypes.data,
+                slots=np.where(np.append(borrowed, True), NOT_HELD, IN_PLACE).astype(np.int32),
+                owners=zeros(slots, np.int32),
+                uses=zeros(slots + 1, np.int32),
+                settled_before=zeros(slots, np.float64),
+                free=np.arange(slots, dtype=np.int32),
+                held=zeros(1),
+                pair=zeros(2),
+                parts=zeros(int(np.diff(self.model.part_starts).max(initial=0)) + 1),
+            ),
+        )
+
+    def publish(self) -> None:
+        pass
+
+    def close(self) -> None:
+        self.team.shutdown()
+
+
+class FreeRunning(_OnProcessor):
+    """Threads take shards as they come and train rows in place, but for those that they would fight over."""
+
+    def __init__(self, job: Job, workers: int) -> None:
+        super().__init__(job, workers)
+        borrowed = self.uses_per_shard * min(self.team.size - 1, 8) >= 4
+        self.lifetime = 128
+        if job.settings.bucket:
+            borrowed[: len(job.keep)], self.lifetime = True, _SUBWORD_LIFETIME
+        self.workers = [self.new_worker(borrowed, self.lifetime) for _ in range(self.team.size)]
+        self.shards_per_step = self.shards_in(0.2) * self.team.size
+
+    def step(self, shards: Shards) -> Tally:
+        shared, tickets = (self.job.sampler, self.objective, self.model), np.zeros(1, np.int64)
+        tallies = self.team.each(
+            lambda member: self.train(*shared, self.workers[member], *shards, tickets, _BUSY_USES, self.lifetime)
+        )
+        return Tally(*map(sum, zip(*tallies, strict=True)))
+
+
+class InRounds(_OnProcessor):
+    """A round's shards each train their own copies, and the changes are merged in a fixed order."""
+
+    def __init__(self, job: Job, workers: int) -> None:
+        super().__init__(job, min(workers, _LANES))
+        self.lanes = [self.new_worker(np.ones(len(job.row_uses), bool), 1) for _ in range(_LANES)]
+        self.width = max(1, min(_LANES, len(job.corpus.tokens) // self.shard_size // 8))
+        self.shards_per_step = -(-self.shards_in(0.2) // self.width) * self.width
+        self.weigh, self.merge = _compiled_once(weigh_round), _compiled_once(merge_round)
+
+    def step(self, shards: Shards) -> Tally:
+        rounds = [self._round(shards.part(at, at + self.width)) for at in range(0, len(shards.spans), self.width)]
+        return Tally(*map(sum, zip(*(tally for tallies in rounds for tally in tallies), strict=True)))
+
+    def _round(self, shards: Shards) -> list[tuple[float, int]]:
+        shared, tallies = (self.job.sampler, self.objective, self.model), [(0.0, 0)] * _LANES
+
+        def train(member: int) -> None:
+            for lane in range(member, _LANES, self.team.size):
+                tickets = np.zeros(1, np.int64)
+                tallies[lane] = self.train(*shared, self.lanes[lane], *shards.part(lane, lane + 1), tickets, 0, 0)
+
+        self.team.each(train)
+        copies = tuple(lane.copies for lane in self.lanes)
+        self.weigh(self.model, copies, shards.rates[0])
+        self.team.each(lambda member: self.merge(self.model, copies, member, self.team.size))
+        return tallies
+
+
+def choose_schedule(job: Job, workers: int) -> Schedule:
+    return InRounds(job, workers) if job.settings.reproducible else FreeRunning(job, workers)

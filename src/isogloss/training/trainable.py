@@ -1,0 +1,343 @@
+"""What `Word2Vec` and `FastText` share: a vocabulary, weights, training and saving."""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, Self
+
+import numpy as np
+
+from isogloss.devices import usable_cores
+from isogloss.errors import SettingError, UnknownOptionError
+from isogloss.formats import native
+from isogloss.formats.atomic import check_writable
+from isogloss.formats.keys import Key
+from isogloss.formats.native import Bundle
+from isogloss.formats.streams import PathLike
+from isogloss.text.splitter import Splitter, Tokenizer
+from isogloss.text.tokenizer import tokenize
+from isogloss.training import loop
+from isogloss.training.checkpoints import Checkpoint
+from isogloss.training.corpus import Corpus
+from isogloss.training.inputs import Reader
+from isogloss.training.job import Job
+from isogloss.training.schedules import choose_schedule
+from isogloss.training.settings import Settings, whole_number
+from isogloss.training.sources import Files
+from isogloss.training.vocabulary import TrimRule, choose_words, keep_chances, no_words_error
+from isogloss.training.weights import Weights, section_sizes
+from isogloss.vectors.keyed import KeyedVectors
+from isogloss.vectors.subwords import Subwords
+
+_HISTORY = ("corpus_count", "corpus_total_words", "train_count", "words_trained", "losses", "running_training_loss")
+_RENAMED = {"size": "vector_size", "iter": "epochs", "dim": "vector_size", "sentences": "corpus_iterable"}
+
+
+class Trainable:
+    """Each of `Settings` is an attribute, which may be changed between calls of `train`."""
+
+    alpha: float
+    min_alpha: float
+    epochs: int
+    vector_size: int
+    min_n = max_n = bucket = 0
+
+    def _set_up(
+        self,
+        *,
+        sentences: Iterable[Any] | None,
+        corpus_file: Files | None,
+        workers: int | None,
+        tokenizer: Tokenizer | None,
+        device: str,
+        checkpoint: PathLike | None,
+        checkpoint_interval: float,
+        callbacks: Iterable[Any],
+        trim_rule: TrimRule | None,
+        hashfxn: Any,
+        max_vocab_size: int | None,
+        null_word: int,
+        unknown: dict[str, Any],
+        **settings: Any,
+    ) -> None:
+        _refuse(unknown)
+        if hashfxn is not hash:
+            raise SettingError("hashfxn is not supported: for the same vectors on every run, use reproducible=True")
+        if max_vocab_size is not None:
+            raise SettingError("max_vocab_size is not supported, as it makes counts wrong: use max_final_vocab")
+        if null_word:
+            raise SettingError("null_word is not supported: it serves only gensim's Doc2Vec")
+        vars(self).update(settings)
+        checked = Settings.of(self)
+        self.workers = usable_cores() if workers is None else workers
+        self.device, self.tokenizer, self.callbacks = device, tokenizer, tuple(callbacks)
+        self.checkpoint, self.checkpoint_interval = checkpoint, checkpoint_interval
+        self.wv = KeyedVectors(checked.vector_size)
+        self.wv.splitter = Splitter.of(tokenizer)
+        self.syn1neg: np.ndarray | None = None
+        self.syn1: np.ndarray | None = None
+        self.vectors_vocab: np.ndarray | None = None  # with subwords: each word's own row
+        self.corpus_count = self.corpus_total_words = self.train_count = self.words_trained = 0
+        self.total_train_time = self.running_training_loss = 0.0
+        self.losses: list[float] = []
+        self._keep = np.empty(0)
+        self._reader = Reader()
+        self._weights: Weights | None = None
+        self._last_job: str | None = None
+        self._trim_rule = trim_rule
+        self._check_options()
+        if sentences is not None or corpus_file is not None:
+            self.build_vocab(sentences, corpus_file)
+            self.train()
+
+    def _check_options(self) -> None:
+        self.workers = whole_number("workers", self.workers, 1, 4096)
+        if self.device not in ("cpu", "auto"):
+            raise SettingError(f"training runs on device='cpu' or 'auto', not {self.device!r}")
+        if self.checkpoint is not None:
+            if not isinstance(self.checkpoint_interval, int | float) or not self.checkpoint_interval >= 0:
+                raise SettingError(f"checkpoint_interval must be seconds, 0 or more, not {self.checkpoint_interval!r}")
+            check_writable(self.checkpoint)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self.alpha}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_weights": None}
+
+    # The vocabulary
+
+    def build_vocab(
+        self,
+        corpus_iterable: Iterable[Any] | None = None,
+        corpus_file: Files | None = None,
+        update: bool = False,
+        progress_per: int = 10000,
+        *,
+        trim_rule: TrimRule | None = None,
+        **unknown: Any,
+    ) -> None:
+        """Count a corpus and give its words their first vectors. With `update`, add to the vocabulary there is."""
+        _refuse(unknown)
+        self._check_update(update)
+        corpus = self._read(corpus_iterable, corpus_file)
+        self._add_words(corpus.keys, corpus.counts, trim_rule or self._trim_rule, update)
+        self.corpus_count, self.corpus_total_words = corpus.sentences, corpus.total_words
+
+    def build_vocab_from_freq(
+        self,
+        word_freq: Mapping[Key, int],
+        *,
+        corpus_count: int | None = None,
+        trim_rule: TrimRule | None = None,
+        update: bool = False,
+    ) -> None:
+        """`build_vocab`, from each word's count."""
+        self._check_update(update)
+        counts = np.fromiter(word_freq.values(), np.int64)
+        self._add_words(list(word_freq), counts, trim_rule or self._trim_rule, update)
+        self.corpus_count = corpus_count or 0
+
+    def _check_update(self, update: bool) -> None:
+        if update and not len(self.wv):
+            raise SettingError("update=True adds to a vocabulary, and there is none yet: call build_vocab without it")
+        if not update and self.train_count:
+            raise SettingError("a new vocabulary would discard what this model has learnt: pass update=True")
+
+    def _read(self, sentences: Iterable[Any] | None, files: Files | None) -> Corpus:
+        if self.tokenizer is not None:
+            self.wv.splitter = self.wv.splitter.using(self.tokenizer)
+        splits = self.tokenizer is not None or self.wv.splitter.kind == "custom"
+        return self._reader.read(sentences, files, self.wv.splitter, splits, self.workers)
+
+    def _add_words(self, keys: Sequence[Any], counts: np.ndarray, trim_rule: TrimRule | None, update: bool) -> None:
+        settings = Settings.of(self)
+        chosen = choose_words(keys, counts, settings, trim_rule)
+        if not len(chosen) and not (update and counts.any()):
+            raise no_words_error(counts, settings)
+        earlier = self._checked_rows(settings) if update else {}
+        index = dict(self.wv.key_to_index) if update else {}
+        old = len(index)
+        rows = np.array([index.setdefault(keys[place], len(index)) for place in chosen.tolist()], np.int64)
+
+        weights = Weights(len(index), settings)
+        weights.randomize("inputs", settings.seed, self.workers)
+        if "ngrams" not in earlier:
+            weights.randomize("ngrams", settings.seed, self.workers)
+        earlier.pop("nodes", None)  # new counts make a new tree
+        weights.take(earlier)
+
+        def grown(values: np.ndarray) -> np.ndarray:
+            return np.concatenate([values[:old], np.zeros(len(index) - old, values.dtype)])
+
+        attributes = {"count": np.empty(0, np.int64)} | self.wv.expandos
+        self.wv.index_to_key = list(index)
+        self.wv.expandos = {name: grown(values) for name, values in attributes.items()}
+        self.wv.expandos["count"][rows] += counts[chosen]
+        self._keep = grown(self._keep)
+        self._keep[rows] = keep_chances(counts[chosen], settings.sample)
+        self._show(weights, settings)
+
+    # The weights, which users know as separate arrays and may replace
+
+    def _rows(self) -> dict[str, np.ndarray]:
+        subwords = self.wv.subwords
+        rows = {
+            "inputs": self.wv.vectors if self.vectors_vocab is None else self.vectors_vocab,
+            "outputs": self.syn1neg,
+            "nodes": self.syn1,
+            "ngrams": None if subwords is None else subwords.table,
+        }
+        return {name: array for name, array in rows.items() if array is not None}
+
+    def _checked_rows(self, settings: Settings) -> dict[str, np.ndarray]:
+        if not len(self.wv):
+            raise SettingError("the model has no vocabulary yet: call build_vocab first")
+        if len(self.wv) != len(self._keep):
+            raise SettingError("words were added to model.wv by hand: use build_vocab(..., update=True) instead")
+        if not np.all(getattr(self.wv, "vectors_lockf", 1) == 1):
+            raise SettingError("vectors_lockf is not supported: restore those rows in an on_epoch_end callback")
+        sizes, rows = section_sizes(len(self.wv), settings), self._rows()
+        for name, array in rows.items():
+            if array.shape != (sizes[name], settings.vector_size):
+                raise SettingError(
+                    f"the model's {name} have shape {array.shape}, but its settings now ask for "
+                    f"{(sizes[name], settings.vector_size)}: sizes cannot change once the vocabulary is built"
+                )
+        return rows
+
+    def _show(self, weights: Weights, settings: Settings) -> None:
+        """Point the public arrays at the weights."""
+        self._weights, sections = weights, weights.sections
+        self.syn1neg, self.syn1 = sections.get("outputs"), sections.get("nodes")
+        if settings.bucket:
+            self.vectors_vocab = sections["inputs"]
+            self.wv.subwords = Subwords(sections["ngrams"], settings.min_n, settings.max_n, settings.bucket)
+            self.wv.vectors = self.wv.subwords.compose(self.wv.index_to_key, self.vectors_vocab)
+        else:
+            self.wv.vectors = np.array(sections["inputs"], order="C")
+
+    # Training
+
+    def train(
+        self,
+        corpus_iterable: Iterable[Any] | None = None,
+        corpus_file: Files | None = None,
+        total_examples: int | None = None,
+        total_words: int | None = None,
+        epochs: int | None = None,
+        start_alpha: float | None = None,
+        end_alpha: float | None = None,
+        *,
+        queue_factor: int = 2,
+        report_delay: float = 1.0,
+        compute_loss: bool = False,
+        callbacks: Iterable[Any] = (),
+        **unknown: Any,
+    ) -> tuple[int, int]:
+        """Train on a corpus, or on the last one read. Returns the words expected to survive subsampling, and all words.
+
+        The corpus is counted as it is read, so the totals are not needed. `epochs` and the rates become the model's.
+        """
+        _refuse(unknown)
+        self._check_options()
+        changes = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha}
+        settings = Settings.of(self, **{name: value for name, value in changes.items() if value is not None})
+        rows = self._checked_rows(settings)
+        corpus = self._read(corpus_iterable, corpus_file)
+        weights = self._weights
+        if weights is None or weights.sizes != section_sizes(len(self.wv), settings):
+            weights = Weights(len(self.wv), settings)
+        weights.take(rows)
+        job = Job(settings, corpus, self.wv, self._keep, weights, self.words_trained)
+        job.check()
+        self.epochs, self.alpha, self.min_alpha = settings.epochs, settings.alpha, settings.min_alpha
+        self._run(job, tuple(callbacks) or self.callbacks)
+        return round(job.kept_counts.sum()) * settings.epochs, corpus.total_words * settings.epochs
+
+    def _run(self, job: Job, callbacks: tuple[Any, ...]) -> None:
+        started, earlier_losses = time.monotonic(), self.losses
+        counted = self.running_training_loss = 0.0
+
+        def catch_up() -> None:
+            nonlocal counted
+            self._show(job.weights, job.settings)
+            self.losses = earlier_losses + position.losses
+            self.running_training_loss += position.total_loss - counted  # scripts may reset it
+            counted = position.total_loss
+
+        def tell(event: str) -> None:
+            if callbacks:
+                catch_up()
+                for callback in callbacks:
+                    getattr(callback, event, lambda _: None)(self)
+                job.weights.take(self._checked_rows(job.settings))
+
+        def save(checkpoint: Checkpoint) -> None:
+            catch_up()
+            checkpoint.save(self.to_bundle(), position)
+
+        schedule = choose_schedule(job, self.workers)
+        try:
+            position, hooks = loop.Position(schedule.shard_size), loop.Hooks()
+            if self.checkpoint is not None:
+                checkpoint = Checkpoint(self.checkpoint, job)
+                position = checkpoint.resume(position.shard_size, self._last_job, _rows_of)
+                hooks.checkpoint, hooks.checkpoint_interval = lambda: save(checkpoint), self.checkpoint_interval
+                self._last_job = checkpoint.fingerprint
+            if callbacks:
+                hooks.begin_epoch, hooks.end_epoch = lambda: tell("on_epoch_begin"), lambda: tell("on_epoch_end")
+            tell("on_train_begin")
+            try:
+                loop.run(job, schedule, position, hooks)
+            finally:
+                schedule.publish()
+                catch_up()
+        finally:
+            schedule.close()
+        self.train_count += 1
+        self.words_trained += job.corpus.total_words * job.settings.epochs
+        self.total_train_time += time.monotonic() - started
+        tell("on_train_end")
+
+    def get_latest_training_loss(self) -> float:
+        """As in gensim, the loss summed over the latest call of `train`. `losses` has a mean for each epoch."""
+        return self.running_training_loss
+
+    # Files
+
+    def save(self, fname: PathLike) -> None:
+        """Write all that further training needs, but no function of yours. `isogloss.load` opens it as vectors."""
+        native.save(fname, "model", self.to_bundle())
+
+    def to_bundle(self) -> Bundle:
+        rows = {"own_inputs": self.vectors_vocab, "outputs": self.syn1neg, "nodes": self.syn1, "keep": self._keep}
+        history = {name: getattr(self, name) for name in _HISTORY}
+        settings = {"training": asdict(Settings.of(self)), "history": history}
+        tensors = {name: array for name, array in rows.items() if array is not None}
+        return Bundle(tensors, settings).with_parts(vectors=self.wv.to_bundle())
+
+    @classmethod
+    def _from_bundle(cls, bundle: Bundle, tokenizer: Tokenizer | None) -> Self:
+        self = cls()
+        vars(self).update(bundle.settings["training"])
+        vars(self).update({name: bundle.settings["history"][name] for name in _HISTORY})
+        self.wv, self._keep = KeyedVectors.from_bundle(bundle.part("vectors")), bundle.tensors["keep"]
+        self.vectors_vocab, self.syn1neg, self.syn1 = map(bundle.tensors.get, ("own_inputs", "outputs", "nodes"))
+        self.tokenizer = tokenizer or (tokenize if self.wv.splitter.kind == "unicode" else None)
+        if tokenizer is not None:
+            self.wv.splitter = self.wv.splitter.using(tokenizer)
+        return self
+
+
+def _rows_of(model: Bundle) -> dict[str, np.ndarray]:
+    """A saved model's rows, by section."""
+    names = {"vectors.matrix": "inputs", "own_inputs": "inputs", "vectors.subwords.table": "ngrams"}
+    names |= {"outputs": "outputs", "nodes": "nodes"}
+    return {section: model.tensors[name] for name, section in names.items() if name in model.tensors}
+
+
+def _refuse(unknown: dict[str, Any]) -> None:
+    for name in unknown:
+        hint = f"; it is called {_RENAMED[name]}" if name in _RENAMED else ""
+        raise UnknownOptionError(f"there is no option {name!r} here{hint}")
