@@ -85,8 +85,9 @@ def test_binary_values_that_spell_a_number_are_refused(tmp_path):
         save(KeyedVectors.from_arrays(["a"], np.frombuffer(b"0.25", "<f4")[None]), tmp_path / "a.bin")
 
 
-def test_a_glove_row_is_never_taken_for_a_header(tmp_path):
-    save(KeyedVectors.from_arrays(["1", "b"], np.array([[1.0], [2.0]])), tmp_path / "a.glove")
+@pytest.mark.parametrize("first", [np.ones(1), np.arange(10)])
+def test_a_glove_row_is_never_taken_for_a_header(tmp_path, first):
+    save(KeyedVectors.from_arrays(["1", "b"], np.array([first, first + 0.5])), tmp_path / "a.glove")
     assert load(tmp_path / "a.glove").index_to_key == ["1", "b"]
 
 

@@ -137,8 +137,18 @@ def _shape(source: Source, header: re.Match[bytes] | None, block: bytes) -> tupl
         claimed, dimension = None, max(votes, key=lambda count: (votes[count], count), default=0)
         if not dimension:
             raise strangers.refusal(source)
+        if dimension == 1 and all(len(line.split()) > 2 for line in lines):
+            raise FormatError(f"{source.name} is not a vector file: its lines have several words and one number")
+        if dimension >= 10 and len(lines) > 1 and b"." in lines[1] and _numbers_columns(lines[0], dimension):
+            raise FormatError(f"{source.name} starts with the numbers of its columns: delete that line")
     check_dimension(source.name, dimension)
     return claimed, dimension
+
+
+def _numbers_columns(line: bytes, dimension: int) -> bool:
+    """Whether this is a header as pandas and R write one, which would otherwise pass for a vector."""
+    counted = [b"%d" % column for column in range(dimension + 1)]
+    return line.split()[-dimension:] in (counted[:-1], counted[1:])
 
 
 def _trailing_numbers(line: bytes) -> int:
@@ -244,8 +254,8 @@ def write(stream: BinaryIO, content: Content, *, header: bool = True) -> None:
         raise DataError(f"a GloVe file cannot {reason}: use the word2vec format")
     with progress("Writing vectors", len(blocks)) as bar:
         for number, text in enumerate(in_parallel(lambda block: _lines(keys[block], vectors[block]), blocks)):
-            if number == 0 and not header and (lookalike := HEADER.match(text)):  # the key 7 with the one value 1
-                text = text[: lookalike.end(2)] + b".0" + text[lookalike.end(2) :]
+            if number == 0 and not header:  # whole numbers alone could pass for a header
+                text = re.sub(rb"\A([^\n]* \d+)\n", rb"\1.0\n", text, count=1)
             stream.write(text)
             bar.advance()
 
