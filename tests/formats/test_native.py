@@ -59,6 +59,11 @@ def test_valid_utf8_is_never_taken_for_another_encoding(file):
     assert read_text(file(text.encode())) == text
 
 
+def test_a_stray_byte_in_utf8_is_named(file):
+    with pytest.raises(FormatError, match="line 2: byte 0xE9 is not UTF-8"):
+        read_text(file("déjà vu à Besançon\n".encode() + b"caf\xe9 noir\n"))
+
+
 @given(st.lists(st.text() | st.binary().map(decode_key) | st.integers()))
 def test_keys_survive_packing(keys):
     assert unpack_keys(pack_keys(keys)) == keys

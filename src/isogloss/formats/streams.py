@@ -1,9 +1,10 @@
 """Opening users' files as bytes or text."""
 
+import codecs
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
@@ -47,10 +48,19 @@ def open_bytes(path: PathLike) -> Iterator[BinaryIO]:
 def encoding_of(data: bytes, name: PathLike) -> str:
     """The codec of a text as editors and spreadsheets save it: UTF-8, UTF-16 or Windows-1252."""
     # Other text is almost never valid UTF-8 by chance, save UTF-16 without its mark, which is full of zero bytes.
-    if b"\0" not in data:
-        with suppress(UnicodeDecodeError):
+    if b"\0" not in data and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        try:
             data.decode()
             return "utf-8-sig"
+        except UnicodeDecodeError as error:
+            valid = data.decode(errors="ignore")
+            accented, stray = len(valid) - len(valid.encode("ascii", "ignore")), len(data) - len(valid.encode())
+            if accented >= stray or data.startswith(codecs.BOM_UTF8):  # Windows-1252 would garble all the rest
+                line = data.count(b"\n", 0, error.start) + 1
+                raise FormatError(
+                    f"{name}, line {line}: byte 0x{data[error.start]:02X} is not UTF-8, though most of the text is; "
+                    "mend it, or drop such bytes with iconv -c -f utf-8 -t utf-8"
+                ) from None
 
     from charset_normalizer import from_bytes
 

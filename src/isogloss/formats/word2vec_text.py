@@ -29,7 +29,7 @@ from isogloss.formats.content import (
     wrong_count,
 )
 from isogloss.formats.keys import decode_key
-from isogloss.formats.source import Source
+from isogloss.formats.source import HEAD_BYTES, Source
 from isogloss.progress import progress
 
 HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)")
@@ -102,6 +102,8 @@ def _blocks(source: Source) -> Iterator[bytes]:
     chunks = chain([head], chunks)
     if b"\r" in head.rstrip(b"\r") and b"\n" not in head:
         chunks = (chunk.replace(b"\r", b"\n") for chunk in chunks)
+    if len(source.head) < HEAD_BYTES:  # the whole file, whose last line should not get a block of its own
+        chunks = iter([b"".join(chunks) + b"\n"])
     rest = b"\n"
     for chunk in chunks:
         if end := chunk.rfind(b"\n") + 1:

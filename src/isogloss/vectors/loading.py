@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -43,8 +42,7 @@ def load(source: PathLike, *, limit: int | None = None, tokenizer: "Tokenizer | 
 
         vectors = read(source, limit)
     if tokenizer is not None:
-        given = vectors.splitter.of(tokenizer)
-        vectors.splitter = replace(vectors.splitter, kind=given.kind, custom=given.custom)
+        vectors.splitter = vectors.splitter.using(tokenizer)
     return vectors
 
 
