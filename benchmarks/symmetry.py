@@ -82,8 +82,8 @@ def quality(english, network):
     print("\n| Score, trained on | Same or different, unseen cities | WordSim-353 | MEN | SimLex-999 |")
     print("| --- | --- | --- | --- | --- |")
     if network:
-        metric = isogloss.SymmetryMetric("mirror", network, pairs=800).fit(seen)
-        print(f"| Mirror, {network}, 800 pairs of temperatures | {metric.evaluate(unseen).accuracy:.2%} | | | |")
+        metric = isogloss.SymmetryMetric("mirror", network).fit(seen)
+        print(f"| Mirror, {network}, temperatures | {metric.evaluate(unseen).accuracy:.2%} | | | |")
         return
     print_quality("Cosine", english)
     print_quality("Default metric, words", english, isogloss.SymmetryMetric().fit(english.vectors))

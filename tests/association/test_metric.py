@@ -35,9 +35,10 @@ def test_the_mirror_image_is_the_published_one(rng):
     assert_allclose(SymmetryMetric("mirror").image(a, b), gaf(np.hstack([a, b[:, ::-1]]), 200), atol=1e-4)
 
 
-def test_a_row_beside_itself_gives_a_symmetric_image(rng):
-    a, b = rng.standard_normal((2, 16))
-    same, different = SymmetryMetric().image(a, a), SymmetryMetric().image(a, b)
+@pytest.mark.parametrize("recipe", ["graded", "mirror"])
+def test_a_row_beside_itself_gives_a_symmetric_image(rng, recipe):
+    a, b = rng.standard_normal((2, 365))
+    same, different = SymmetryMetric(recipe).image(a, a), SymmetryMetric(recipe).image(a, b)
     assert_allclose(same, same[::-1, ::-1], atol=1e-6)
     assert not np.allclose(different, different[::-1, ::-1], atol=0.1)
 

@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+import textwrap
 from collections import Counter
 from itertools import pairwise
 
@@ -56,7 +57,8 @@ def test_the_raw_list_is_the_published_method(story, vectors):
         ("Mary Smith cat dog. Smith horse goat", {}, {"cat dog", "horse goat"}),
         ("the cat Mary dog", {"names": True}, {"cat mary", "mary dog"}),
         ("the cat Mary dog", {"keep": ["MARY"]}, {"cat mary", "mary dog"}),
-        ("CAT AND DOG", {}, {"cat dog"}),
+        ("CAT AND DOG IN 1999", {}, {"cat dog"}),
+        ("P1: and then there was the little old cat\nDoctor: dog horse", {}, {"dog horse"}),
         ("cat ox dog", {}, {"cat dog"}),
         ("cat ox dog", {"min_length": 2}, {"cat ox", "ox dog"}),
         ("the cat dog horse", {"stop_words": ["Dog"]}, {"the cat", "cat horse"}),
@@ -140,6 +142,12 @@ def test_files_read_as_their_text(story, vectors, tmp_path, encoding):
     assert associations(tmp_path / "story.txt", vectors) == associations(story, vectors)
 
 
+@pytest.mark.parametrize("width", [40, 72, 120])
+def test_wrapping_changes_nothing(story, vectors, width):
+    story = story.replace("with a", "with Mary Smith and a")
+    assert associations(textwrap.fill(story, width), vectors) == associations(story, vectors)
+
+
 def test_csv_and_json_keep_text_as_text(vectors, tmp_path):
     pairs = associations("=cat dog <b>", vectors)
     pairs.to_csv(tmp_path / "pairs.csv")
@@ -157,6 +165,7 @@ def test_csv_and_json_keep_text_as_text(vectors, tmp_path):
         ("the and of it", {}, "no two of the text's content words"),
         ("cat", {}, "no two of the text's content words"),
         ("Le chat dort sur la chaise et les enfants jouent.", {}, r"another language \(French\).*\(English\)"),
+        ("texts/cat-dog.txt", {}, "pass Path"),
         (["cat", "dog"], {}, "must be a string"),
         ("cat dog", {"score": "euclid"}, "score must be"),
         ("cat dog", {"stop_words": "english"}, "must be a list"),

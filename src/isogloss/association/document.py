@@ -66,7 +66,7 @@ def read_document(text: str, tokenizer: Tokenizer | None = None) -> Document:
 
     index: dict[str, int] = {}
     spellings = []
-    parts = []  # each word of each distinct chunk
+    parts: list[tuple[int, ...]] = []  # each word of each distinct chunk
     shapes = []  # each distinct chunk
     for chunk in distinct:
         first, end = len(parts), 0
@@ -76,7 +76,8 @@ def read_document(text: str, tokenizer: Tokenizer | None = None) -> Document:
                 spellings.append(written)
             before = chunk[end:start]
             broken = bool(before) and not (end and before in _JOINERS)
-            parts.append((index[word], start, written[0].isupper(), broken, broken and not end))
+            case = written[0].isupper() - written[0].islower()
+            parts.append((index[word], start, case, broken, broken and not end))
             end = start + len(written)
         closed = not chunk[-1].isalnum() and end < len(chunk)
         shapes.append((first, len(parts) - first, len(chunk) + 1, closed, chunk[-1] in ":!?"))
@@ -84,7 +85,7 @@ def read_document(text: str, tokenizer: Tokenizer | None = None) -> Document:
     firsts, sizes, widths, closes, announces = np.array(shapes, np.int32).reshape(-1, 5)[chunk_ids].T
     chunk_of = np.repeat(np.arange(len(chunk_ids)), sizes)
     within = np.arange(len(chunk_of)) - (sizes.cumsum() - sizes)[chunk_of]
-    ids, starts, capital, broken, quoted = np.array(parts, np.int32).reshape(-1, 5)[firsts[chunk_of] + within].T
+    ids, starts, cases, broken, quoted = np.array(parts, np.int32).reshape(-1, 5)[firsts[chunk_of] + within].T
 
     lengths = np.fromiter(map(len, chunks), np.int64, len(chunks))
     sentence_ids = np.repeat(np.arange(len(chunks)), lengths)[chunk_of]
@@ -92,10 +93,10 @@ def read_document(text: str, tokenizer: Tokenizer | None = None) -> Document:
     offsets = places[chunk_of] - places[lengths.cumsum() - lengths][sentence_ids] + starts
     new_sentence = np.diff(sentence_ids, prepend=-1) > 0
     after_break = new_sentence | (broken > 0) | ((within == 0) & (closes[chunk_of - 1] > 0))
-    all_capitals = np.bincount(sentence_ids, capital == 0, len(chunks)) == 0
+    all_capitals = np.bincount(sentence_ids, cases < 0, len(chunks)) == 0
     opening = new_sentence | (quoted > 0) | ((within == 0) & (announces[chunk_of - 1] > 0)) | all_capitals[sentence_ids]
     return Document(
-        sentences, list(index), spellings, ids.copy(), sentence_ids, offsets, capital > 0, after_break, opening
+        sentences, list(index), spellings, ids.copy(), sentence_ids, offsets, cases > 0, after_break, opening
     )
 
 

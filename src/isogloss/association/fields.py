@@ -31,7 +31,7 @@ def gaf(
         raise SettingError(f"method must be 'summation' or 'difference', not {method!r}")
     rows = as_rows(series, "series")
     size = _pixels(image_size, rows.shape[1])
-    images = np.empty((len(rows), size, size), np.float32)
+    images: np.ndarray = np.empty((len(rows), size, size), np.float32)
     block = max(1, _BLOCK_PIXELS // max(size * size, 8 * rows.shape[1]))
 
     def draw(start: int) -> None:
@@ -56,7 +56,7 @@ def gaf(
 def as_rows(values: ArrayLike, name: str) -> np.ndarray:
     """`values` as a 2-D array of finite numbers, copied only if they are not floats. One series becomes one row."""
     try:
-        rows = np.ma.filled(values.astype(float), np.nan) if np.ma.isMA(values) else np.asarray(values)  # type: ignore[union-attr]
+        rows = np.ma.filled(values.astype(float), np.nan) if np.ma.isMA(values) else np.asarray(values)
         if rows.dtype.kind == "c":
             raise TypeError("these are complex")
         rows = rows if rows.dtype.kind == "f" else rows.astype(np.float64)

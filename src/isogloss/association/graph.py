@@ -166,11 +166,12 @@ def word_graph(
         language=language,
         stop_words=stop_words,
         keep=keep,
-        min_length=4 if raw and min_length is None else min_length,
+        min_length=min_length,
         min_count=min_count,
-        names=names or raw,
+        names=names,
+        raw=raw,
         tokenizer=tokenizer,
-        across="sentences" if raw else "punctuation",
+        close=False,
     )
     words, paired = found.words, np.union1d(found.first, found.second).tolist()
     graph = WordGraph()

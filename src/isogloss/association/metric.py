@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from isogloss import devices
 from isogloss.association import recipes
 from isogloss.association.fields import as_rows, gaf
+from isogloss.devices import resolve_device
 from isogloss.errors import DataError, DivergedError, FormatError, SettingError
 from isogloss.formats import native
 from isogloss.formats.streams import PathLike
@@ -60,13 +60,13 @@ class SymmetryMetric:
             image_size = _PUBLISHED_SIZE
         self.recipe = recipe
         self.network = network
-        self.image_size = None if image_size is None else _whole("image_size", image_size, 2)
+        self.image_size = None if image_size is None else _whole("image_size", image_size, 4)
         if network and self.image_size and self.image_size > _LARGEST_PICTURE:
             raise SettingError(f"image_size is {image_size}, but a timm model takes at most {_LARGEST_PICTURE}")
         self.pairs = _whole("pairs", (3_000 if network else 40_000) if pairs is None else pairs, 2)
         self.pretrained = pretrained
         self.seed = _whole("seed", seed, 0)
-        self.device = devices.resolve_device(device)
+        self.device = resolve_device(device)
         self.losses: list[float] = []
         self._model: CompactNetwork | PictureNetwork | None = None
 

@@ -1,6 +1,7 @@
 """The pairs of content words that stand together in a text, and their vectors."""
 
 import os
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import islice
@@ -21,7 +22,9 @@ from isogloss.vectors.search import unit
 Text: TypeAlias = str | os.PathLike[str]
 StopWords: TypeAlias = Iterable[str] | os.PathLike[str] | None
 
-_BLOCK = 2048
+_BLOCK = 512
+_WIDEST_GAP = 2
+_FILE_NAME = re.compile(r"\S{1,250}\.(?:txt|md|text|cor)(?:\.gz)?")
 
 
 class UnknownWord(NamedTuple):
@@ -74,14 +77,16 @@ def find_neighbours(
     min_length: int | None,
     min_count: int,
     names: bool,
+    raw: bool,
     tokenizer: Tokenizer | None,
-    across: str,
-    max_gap: int | None = None,
+    close: bool,
 ) -> Neighbours:
     """Pair each content word with the next. Names and words without a vector part their neighbours.
 
-    `across` is what a pair may reach across: "words" (stop words and short words), "punctuation" or "sentences".
+    A pair stays within a sentence and, if `close`, spans no punctuation and few words. `raw` lifts both limits.
     """
+    if raw:
+        names, min_length = True, 4 if min_length is None else min_length
     if not isinstance(vectors, KeyedVectors):
         raise SettingError(f"vectors must be KeyedVectors, as from isogloss.load, not {type(vectors).__name__}")
     language = stopwords.language_code(language) if language else None
@@ -116,14 +121,14 @@ def find_neighbours(
     rows[content] = np.arange(len(content))
     token_rows = rows[ids] if names else np.where(named, -1, rows[ids])
 
-    tokens = np.flatnonzero(~(stop | numbers)[ids] if across == "sentences" else ~stop[ids] | numbers[ids])
+    tokens = np.flatnonzero(~(stop | numbers)[ids] if raw else ~stop[ids] | numbers[ids])
     left, right = tokens[:-1], tokens[1:]
     paired = (token_rows[left] >= 0) & (token_rows[right] >= 0) & (ids[left] != ids[right])
-    if across != "sentences":
-        stretches = document.sentence_ids if across == "punctuation" else document.after_break.cumsum()
+    if not raw:
+        stretches = document.after_break.cumsum() if close else document.sentence_ids
         paired &= stretches[left] == stretches[right]
-    if max_gap is not None:
-        paired &= right - left <= max_gap + 1
+        if close:
+            paired &= right - left <= _WIDEST_GAP + 1
     left, right = left[paired], right[paired]
     if not len(left):
         raise DataError(
@@ -174,6 +179,8 @@ class UnpairedWordError(UnknownWordError):
 def _read(text: Text, tokenizer: Tokenizer | None) -> Document:
     if not isinstance(text, str | os.PathLike):
         raise SettingError(f"text must be a string, or the Path of a file, not {type(text).__name__}")
+    if isinstance(text, str) and _FILE_NAME.fullmatch(text):
+        raise DataError(f"a string is the text itself: to read the file, pass Path({text!r})")
     document = read_document(text if isinstance(text, str) else read_text(text), tokenizer)
     if not document.words:
         raise DataError(f"{'the text' if isinstance(text, str) else text} is empty: it holds no words")

@@ -56,7 +56,7 @@ class CompactNetwork(nn.Module):
 class PictureNetwork(nn.Module):
     """A timm model that looks at the whole image in rainbow colours, as the published method does."""
 
-    learning_rate = 0.001
+    learning_rate = 0.003
     mean: Tensor
     std: Tensor
 

@@ -91,7 +91,7 @@ class Associations(list[Association]):
             raise SettingError(f"position must be 'first', 'second' or 'either', not {position!r}")
         paired = {word for row in self for word in row[:2]}
         word = paired_word(word, paired, self.coverage)
-        return self._only(row for row in self if word in row[places[position]])
+        return self._only(row for row in self if word in (row.first, row.second)[places[position]])
 
     def distribution(self, bins: int = 20) -> list[ScoreBin]:
         """How many pairs score within each of `bins` equal ranges."""
@@ -143,12 +143,12 @@ def associations(
         language=language,
         stop_words=stop_words,
         keep=keep,
-        min_length=4 if raw and min_length is None else min_length,
+        min_length=min_length,
         min_count=min_count,
-        names=names or raw,
+        names=names,
+        raw=raw,
         tokenizer=tokenizer,
-        across="sentences" if raw else "words",
-        max_gap=None if raw else 2,
+        close=True,
     )
     scores = _symmetries(found, metric) if isinstance(metric, SymmetryMetric) else found.cosines()
     surprise = -_standardized(scores) if raw else _surprise(found, scores, metric)

@@ -20,8 +20,9 @@ def join(a: np.ndarray, b: np.ndarray, recipe: str, image_size: int | None) -> n
     """Each row of `a` followed by its row of `b` reversed, as float32 in [-1, 1], one value for each row of pixels."""
     if recipe == "graded":
         a, b = standardize(a), standardize(b)
-    joined = np.concatenate([a, b[:, ::-1]], axis=1)
-    joined = shrink(joined, min(image_size or joined.shape[1], joined.shape[1]))
+    # Each half is shrunk alone, or uneven segments would make a row beside itself slightly asymmetric.
+    half = min(image_size // 2, a.shape[1]) if image_size else a.shape[1]
+    joined = np.concatenate([shrink(a, half), shrink(b, half)[:, ::-1]], axis=1)
     if recipe == "mirror":
         return rescale(joined).astype(np.float32)
     # Zero stays at zero: scaling from least to greatest would hide it, and with it how far two values agree.

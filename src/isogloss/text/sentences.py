@@ -1,6 +1,8 @@
 """Splitting prose into sentences, by rules that need no model of the language."""
 
+import math
 from collections.abc import Iterator
+from itertools import pairwise
 
 import regex
 
@@ -11,7 +13,8 @@ _END = regex.compile(
     rf"[.!?…।॥؟۔։።](?<!(?<![\w'’])(?:\p{{L}}|{_TITLES})\.){_CLOSERS}(?=\s++(?!\p{{Ll}}))"
     rf"|[。！？][。！？]*+{_CLOSERS}"
 )
-_WRAP_WIDTHS = range(45, 101)
+_NEW_ITEM = regex.compile(r"[-*•–—] |\p{Lu}[\w.]{0,15}(?: \d+)?: ")  # a bullet, or a speaker in a transcript
+_WIDEST_WRAP = 160
 
 
 def split_sentences(text: str) -> list[str]:
@@ -33,18 +36,14 @@ def split_sentences(text: str) -> list[str]:
 
 
 def _paragraphs(text: str) -> Iterator[str]:
-    lines: list[str] = []
-    for written in text.splitlines():
-        line = " ".join(written.split())
-        if lines and not _wraps(lines[-1], line):
-            yield " ".join(lines)
-            lines = []
-        if line:
-            lines.append(line)
-    yield " ".join(lines)
-
-
-def _wraps(above: str, line: str) -> bool:
-    if not line or line[0] in "-*•–—":
-        return False
-    return len(above) in _WRAP_WIDTHS or (line[0].islower() and len(above) < _WRAP_WIDTHS.stop)
+    lines = [" ".join(line.split()) for line in text.splitlines()]
+    lengths = sorted(filter(None, map(len, lines))) or [0]
+    usual = lengths[len(lengths) * 9 // 10]
+    full = max(25, 0.65 * usual) if usual <= _WIDEST_WRAP else math.inf
+    start = 0
+    for number, (above, line) in enumerate(pairwise(lines), 1):
+        wraps = above and line and (len(above) >= full or (line[0].islower() and len(above) <= _WIDEST_WRAP))
+        if not wraps or _NEW_ITEM.match(line):
+            yield " ".join(lines[start:number])
+            start = number
+    yield " ".join(lines[start:])

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from isogloss import devices
+from isogloss.devices import resolve_device
 from isogloss.errors import DataError, FileError, FormatError, SettingError, needs_extra
 from isogloss.formats.streams import PathLike
 from isogloss.progress import progress
@@ -28,7 +28,7 @@ def from_transformer(
     words = list(dict.fromkeys(several(words, "words")))
     if not words or not all(isinstance(word, str) for word in words):
         raise SettingError("words must be a list of one or more strings")
-    device = devices.resolve_device(device)
+    device = resolve_device(device)
     with needs_extra("pretrained", "from_transformer"):
         import torch
         import transformers
