@@ -41,14 +41,14 @@ def aligned(language, seeds="dictionary", method="refined"):
 
 
 def translation():
-    print("| Seeds | Method | Language | At 1 | At 5 | At 10 | Unlike words, at 1 | Back, at 1 | Held out |")
-    print("| --- " * 9 + "|")
+    print("| Seeds | Method | Language | At 1 | At 5 | At 10 | Unlike words, at 1 | Held out |")
+    print("| --- " * 8 + "|")
     for seeds in ("dictionary", "identical words", "Tatoeba"):
         for method in ("procrustes", "refined"):
             for language in LANGUAGES[: 2 if seeds == "Tatoeba" else 3]:
                 alignment = aligned(language, seeds, method)
-                ahead, back = (alignment.evaluate(dictionary(language, "test"), reverse=way) for way in (False, True))
-                shares = [*ahead[:3], ahead.unlike_at_1, back.precision_at_1, alignment.report.precision]
+                scores = alignment.evaluate(dictionary(language, "test"))
+                shares = [*scores[:3], scores.unlike_at_1, alignment.report.precision]
                 print(f"| {seeds} | {method} | {language} |", *(f"{100 * share:.1f} |" for share in shares), flush=True)
 
 
@@ -102,9 +102,8 @@ def speed():
     with tempfile.TemporaryDirectory() as folder:
         alignment.save(path := Path(folder, "en-es.safetensors"))
         command = [sys.executable, "-m", "isogloss", "translate", path, "cat"]
-        print(
-            f"\nisogloss translate: {timed(lambda: subprocess.run(command, capture_output=True, check=True), 5)[0]:.2f} s"
-        )
+        seconds, _ = timed(lambda: subprocess.run(command, capture_output=True, check=True), 5)
+    print(f"\nisogloss translate: {seconds:.2f} s")
     print(f"10,000 words at once: {timed(lambda: alignment.translate_many(english.index_to_key[:10_000]))[0]:.2f} s")
 
 

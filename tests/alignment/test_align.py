@@ -1,5 +1,8 @@
+import gzip
 import subprocess
 import sys
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -222,3 +225,12 @@ def test_real_vectors_without_a_dictionary(shared):
     assert align(english, spanish).evaluate(shared / "dictionaries/en-es.train.txt").precision_at_1 > 0.8
     with pytest.raises(DataError, match="wrong way round"):
         align(spanish, english, shared / "dictionaries/en-es.train.txt")
+
+
+def test_the_example_goes_from_raw_text_to_translations(shared, tmp_path):
+    with gzip.open(shared / "parallel/tatoeba.en-fr.tsv.gz", "rb") as corpus:
+        (path := tmp_path / "en-fr.tsv").write_bytes(b"".join(islice(corpus, 60_000)))
+    command = [sys.executable, Path(__file__).parents[2] / "examples/parallel_text.py", path, "dog", "yesterday"]
+    dog, yesterday = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[1:]
+    assert "chien" in dog
+    assert "hier" in yesterday

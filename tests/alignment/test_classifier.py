@@ -97,14 +97,16 @@ def test_bad_arguments(languages, aligned, texts):
 
 def test_the_commands(cli, files, texts):
     english, french, labels = texts
-    write_csv("en.csv", ["Text", "Label"], [*zip(english, labels, strict=True), ("not coded yet", "")])
+    write_csv(
+        "en.csv", ["Text", "Label"], [*zip(english, labels, strict=True), ("not coded yet", ""), (english[0], "na")]
+    )
     write_csv("fr.csv", ["id", "text", "label"], [(0, "???", ""), *zip(range(1, 301), french, labels, strict=True)])
     vectors = ["--vectors", "en=en.safetensors", "--vectors", "fr=fr.safetensors", "--dictionary", "fr=train.txt"]
     trained = cli("classify", "train", "en.csv", *vectors, "-o", "c.safetensors", "--json")
-    assert (trained.json["labels"], trained.json["texts"]) == (["007", "=x", "NA"], 300)
+    assert (trained.json["labels"], trained.json["texts"]) == (["007", "=x", "NA"], 301)
     assert (
         cli("classify", "train", "en.csv", "fr=fr.csv", *vectors, "-o", "both.safetensors", "--json").json["texts"]
-        == 600
+        == 601
     )
     for name in ("en.safetensors", "fr.safetensors", "train.txt"):
         (files / name).unlink()

@@ -52,7 +52,7 @@ def test_compressed(tmp_path):
     "text",
     [
         "# comment\ncat\tdog\t7.5\nnull\t007\t-2\n",
-        "Word 1;Word 2;Human (mean)\ncat;dog;7,5\nnull;007;-2\n",
+        "Word 1;Word 2;Human (mean)\ncat;dog;7,5\nnull;007;−2\n",
         'cat,dog,"7,5"\nnull,007,-2\n',
         "cat dog 7,5\nnull 007 -2,0\n",
         "word1\tword2\tPOS\tscore\tsd\ncat\tdog\tN\t7.5\t1\nnull\t007\tN\t-2\t1\n",
@@ -67,6 +67,8 @@ def test_scored_pairs(file, text):
     [
         ("a\tb\t1\n\nc\td\thigh\ne\tf\t2\n", "line 3, column 3: found 'high'"),
         ("a\tb\t1\nc\td\tnan\ne\tf\t2\n", "line 2, column 3: found 'nan'"),
+        ("a\tb\tn/a\nc\td\t1\ne\tf\t2\n", "line 1, column 3: found 'n/a'"),
+        ("a\tb\t1\nTotal\t\t1\n", "line 2: expected two words"),
         ("a;b;1,234\n", "decimals or thousands"),
         ("a,b,1\nc,d,2\ne,f,7,5\n", "line 3: expected 3 columns"),
         ("a b\nc d\n", "expected 3 or more columns"),

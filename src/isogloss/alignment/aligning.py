@@ -53,7 +53,7 @@ def align(
         # Before re-ranking, since spelling alone can find a few translations.
         check_precision(fit.best.precision, len(fit.held_out), seeds, min_precision)
         if method == "refined":
-            fit.rerank()
+            fit.tune_retrieval()
         maps, sides = fit.finish(), []
         for own, other, (matrix, other_matrix) in (source, target, maps), (target, source, maps[::-1]):
             sides.append(
@@ -61,9 +61,8 @@ def align(
             )
             bar.advance()
     counts = len(seeds.pairs), seeds.unknown, seeds.several_words, len(fit.held_out)
-    return Alignment(
-        sides[0], sides[1], fit.reranking, Report(method, seeds.kind, *counts, fit.best.precision, fit.steps)
-    )
+    report = Report(method, seeds.kind, *counts, fit.best.precision, fit.steps)
+    return Alignment(sides[0], sides[1], fit.anchors, fit.reranking, report)
 
 
 def as_vectors(given: Vectors, name: str) -> KeyedVectors:

@@ -22,7 +22,7 @@ from isogloss.formats.streams import PathLike
 from isogloss.text.splitter import Tokenizer
 from isogloss.vectors.embedding import Text
 from isogloss.vectors.keyed import KeyedVectors
-from isogloss.vectors.search import unit
+from isogloss.vectors.search import row_norms, unit
 from isogloss.vectors.store import several
 
 Language: TypeAlias = str | Iterable[str] | None
@@ -95,7 +95,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         self._prepare()
         language = language if language is None or isinstance(language, str) else several(language, "language")
         features = self._embed(texts, language, self.languages_[0])
-        usable = features.any(axis=1)
+        usable = row_norms(features) > 0
         features, labels = features[usable].astype(np.float64), labels[usable]
         if len(classes := np.unique(labels)) < 2:
             raise DataError(
@@ -109,7 +109,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         spread = np.sqrt(features.var(axis=0).sum()) or 1.0
         head = LogisticRegression(C=self.C, class_weight=self.class_weight, max_iter=1000)
         head.fit(((features - centre) / spread).astype(np.float32), labels)
-        weights = head.coef_.astype(np.float64) / spread
+        weights = head.coef_.astype(np.float64, order="C") / spread
         if len(classes) == 2:
             weights, head.intercept_ = np.vstack([-weights, weights]) / 2, np.array([-0.5, 0.5]) * head.intercept_
         self.classes_, self.coef_, self.intercept_ = head.classes_, weights, head.intercept_ - weights @ centre
@@ -214,7 +214,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     def _probabilities(self, texts: Iterable[Text], language: Language) -> tuple[np.ndarray, np.ndarray]:
         self._check_fitted()
         features = self._embed(_texts(texts), language, self.language_)
-        usable = features.any(axis=1)
+        usable = row_norms(features) > 0
         probabilities = softmax(features @ self.coef_.T + self.intercept_, axis=1)
         probabilities[~usable] = self.class_prior_
         return probabilities, usable
@@ -267,7 +267,9 @@ class _Translated(KeyedVectors):
             block = slice(start, start + _WORDS_AT_A_TIME)
             words = self._alignment.find(keys[block], reverse=True)
             scores, rows = self._alignment.candidates(words, SHORTLIST, reverse=True)
-            weights = softmax(scores / _TEMPERATURE, axis=1) / pivot.norms[rows] * words.directions.any(axis=1)[:, None]
+            weights = (
+                softmax(scores / _TEMPERATURE, axis=1) / pivot.norms[rows] * (row_norms(words.directions) > 0)[:, None]
+            )
             blends[block] = unit((weights[:, None] @ pivot.vectors_at(rows))[:, 0])
         return blends
 

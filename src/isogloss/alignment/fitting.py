@@ -9,6 +9,7 @@ from isogloss.alignment.maps import Maps, contrasted, procrustes, whitened
 from isogloss.alignment.precision import Step, places_of_answers, precision_at
 from isogloss.alignment.retrieval import (
     SHORTLIST,
+    Correction,
     Reranking,
     Side,
     frequency_ranks,
@@ -23,17 +24,18 @@ from isogloss.progress import Bar
 from isogloss.vectors.keyed import KeyedVectors
 from isogloss.vectors.search import unit
 
-STEPS = 7  # the most that a fit takes
+STEPS = 8  # the most that a fit takes
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 750
 _FEW_HELD_OUT = 100
 _DOUBT_OF_IDENTICAL = 0.25
-_JUDGE_REFERENCE = 4000
+_JUDGE_REFERENCE = 3000
 _FEW_PAIRS = 2000
 _MOST_PAIRS = 50_000  # more teach a linear map nothing
+_MOST_ANCHORS = 20_000
 _POOLS = (4000, 8000, 15_000)  # the frequent words among which self-learning looks for pairs
 _MOST_ROUNDS = 30
 # Rounded from a conditional logit on held-out words of English-German, -French and -Spanish training dictionaries.
-_SPELLING, _FREQUENCY = 0.24, 0.16
+_SPELLING, _FREQUENCY = 0.3, 0.27
 _KINDRED_SPELLING = 0.1  # words in different scripts score 0, and unrelated words in one script about 0.13
 
 Learner = Callable[[np.ndarray, np.ndarray], Maps]
@@ -57,7 +59,7 @@ class Fit:
         self._given = self._pairs = rng.permutation(seeds.pairs[~is_held])[:_MOST_PAIRS]
         self.steps: list[Step] = []
         self._reciprocal_ranks = np.zeros(count)
-        self.reranking = Reranking()
+        self.anchors, self.reranking = seeds.pairs[:0], Reranking()
         self._try("Procrustes", procrustes, self._given)
 
     @property
@@ -74,9 +76,13 @@ class Fit:
         self._try("self-learning", whitened, self._self_learned())
         self._try("contrast", partial(contrasted, start=self._maps, seed=self._seed), self._pairs)
 
-    def rerank(self) -> None:
-        own, other, scores, rows = self._shortlist
+    def tune_retrieval(self) -> None:
+        own, other, scores, rows = self._found
         words = own.at(self.held_out)
+        anchors = self._pairs[np.argsort(own.ranks[self._pairs[:, 0]], kind="stable")[:_MOST_ANCHORS]]
+        corrected = self._shortlist(own, other, Correction(own, other, anchors).apply(words))
+        if self._judge("local correction", corrected[1]):
+            self.anchors, (scores, rows) = anchors, corrected
 
         def improves(name: str, reranking: Reranking) -> bool:
             return self._judge(name, reranking.apply(words, own, other, scores, rows)[1])
@@ -129,16 +135,19 @@ class Fit:
         return learner(unit(self._source.vectors_at(pairs[:, 0])), unit(self._target.vectors_at(pairs[:, 1])))
 
     def _try(self, name: str, learner: Learner, pairs: np.ndarray) -> None:
-        """Hubness is measured only for the held-out words' nearest candidates, at a small part of the full cost."""
         maps = self._learn(learner, pairs)
         own, other = Side(self._source, maps.source, *np.empty((2, 0))), Side.of(self._target, maps.target)
-        scores, rows = other.search(own.directions(self.held_out), SHORTLIST)
+        scores, rows = self._shortlist(own, other, own.directions(self.held_out))
+        if self._judge(name, rows):
+            self._maps, self._learner, self._pairs, self._found = maps, learner, pairs, (own, other, scores, rows)
+
+    def _shortlist(self, own: Side, other: Side, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Candidates by CSLS. Hubness is measured only for the nearest by cosine, at a small part of the full cost."""
+        scores, rows = other.search(directions, SHORTLIST)
         distinct, places = np.unique(rows, return_inverse=True)
         scores -= hubness(other.directions(distinct), own.directions(self._pools[0][:_JUDGE_REFERENCE]))[places]
         order = np.argsort(-scores, axis=1, kind="stable")
-        scores, rows = np.take_along_axis(scores, order, 1), np.take_along_axis(rows, order, 1)
-        if self._judge(name, rows):
-            self._maps, self._learner, self._pairs, self._shortlist = maps, learner, pairs, (own, other, scores, rows)
+        return np.take_along_axis(scores, order, 1), np.take_along_axis(rows, order, 1)
 
     def _judge(self, name: str, rows: np.ndarray) -> bool:
         places = places_of_answers(self.held_out, rows, self._answers)

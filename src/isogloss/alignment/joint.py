@@ -10,6 +10,7 @@ from isogloss.alignment.precision import Evaluation, Report, Step, places_of_ans
 from isogloss.alignment.retrieval import (
     BLOCK,
     SHORTLIST,
+    Correction,
     Reranking,
     Side,
     Words,
@@ -25,7 +26,7 @@ from isogloss.formats.native import Bundle
 from isogloss.formats.streams import PathLike
 from isogloss.progress import progress
 from isogloss.vectors.keyed import KeyedVectors
-from isogloss.vectors.search import float32_blocks
+from isogloss.vectors.search import float32_blocks, row_norms
 from isogloss.vectors.similarity import Neighbours
 from isogloss.vectors.store import several
 from isogloss.vectors.subwords import Subwords
@@ -43,8 +44,9 @@ class Translation(NamedTuple):
 class Alignment:
     """What `isogloss.align` returns. With `reverse=True`, a method goes from the target language to the source."""
 
-    def __init__(self, source: Side, target: Side, reranking: Reranking, report: Report) -> None:
-        self._source, self._target, self._reranking = source, target, reranking
+    def __init__(self, source: Side, target: Side, anchors: np.ndarray, reranking: Reranking, report: Report) -> None:
+        self._source, self._target, self._anchors, self._reranking = source, target, anchors, reranking
+        self._corrections: dict[bool, Correction] = {}
         self.report = report
 
     def __repr__(self) -> str:
@@ -107,7 +109,9 @@ class Alignment:
             scores, rows = self.candidates(found, topn, reverse=reverse)
             scores -= self._hubness(found, own, other)[:, None]
             keys, width = other.keys(rows), rows.shape[1]
-            for place, (usable, values) in enumerate(zip(found.directions.any(axis=1), scores.tolist(), strict=True)):
+            for place, (usable, values) in enumerate(
+                zip(row_norms(found.directions) > 0, scores.tolist(), strict=True)
+            ):
                 results.append(list(zip(keys[place * width : (place + 1) * width], values, strict=True)) * int(usable))
         return results
 
@@ -165,7 +169,10 @@ class Alignment:
         if not isinstance(topn, int | np.integer) or topn < 1:
             raise SettingError(f"topn must be a whole number, 1 or more, not {topn!r}")
         own, other = self._sides(reverse)
-        scores, rows = self._reranking.apply(words, own, other, *other.search(words.directions, max(topn, SHORTLIST)))
+        if reverse not in self._corrections:
+            self._corrections[reverse] = Correction(own, other, self._anchors[:, ::-1] if reverse else self._anchors)
+        found = other.search(self._corrections[reverse].apply(words), max(topn, SHORTLIST))
+        scores, rows = self._reranking.apply(words, own, other, *found)
         return scores[:, :topn], rows[:, :topn]
 
     def _sides(self, reverse: bool) -> tuple[Side, Side]:
@@ -195,15 +202,18 @@ class Alignment:
     def to_bundle(self) -> Bundle:
         """Everything but the vectors."""
         report = self.report._asdict() | {"steps": [step._asdict() for step in self.report.steps]}
-        bundle = Bundle({}, {"reranking": self._reranking._asdict(), "report": report})
+        bundle = Bundle({"anchors": self._anchors}, {"reranking": self._reranking._asdict(), "report": report})
         return bundle.with_parts(source_side=self._source.to_bundle(), target_side=self._target.to_bundle())
 
     @classmethod
     def from_bundle(cls, bundle: Bundle, source: KeyedVectors, target: KeyedVectors) -> Self:
-        report = bundle.settings["report"]
+        report, anchors = bundle.settings["report"], bundle.tensors["anchors"].reshape(-1, 2)
+        if ((anchors < 0) | (anchors >= [len(source), len(target)])).any():
+            raise ValueError("an anchor lies outside the vectors")
         return cls(
             Side.from_bundle(bundle.part("source_side"), source),
             Side.from_bundle(bundle.part("target_side"), target),
+            anchors,
             Reranking(**bundle.settings["reranking"]),
             Report(**report | {"steps": [Step(**step) for step in report["steps"]]}),
         )

@@ -13,10 +13,13 @@ from isogloss.formats.keys import Key
 from isogloss.formats.native import Bundle
 from isogloss.vectors.keyed import KeyedVectors
 from isogloss.vectors.search import float32_blocks, row_norms, top_k, unit
+from isogloss.vectors.subwords import sum_rows
 
 NEIGHBOURS = 10  # whose mean cosine is a word's hubness
 SHORTLIST = 20
 BLOCK = 8192  # rows that are mapped at a time
+_HUB_SAMPLE = 3000
+_ANCHORS, _CORRECTION = 5, 0.37
 _RANK_OFFSET, _MOST_RARITY = 100, 3
 
 
@@ -132,6 +135,26 @@ class Side:
         return cls(vectors, tensors["map"].reshape(vectors.vector_size, tensors["map"].shape[1]), scale, hubs)
 
 
+class Correction:
+    """One linear map errs alike throughout a region, so a word is moved as its nearest anchor words had to be."""
+
+    def __init__(self, own: Side, other: Side, pairs: np.ndarray) -> None:
+        pairs = pairs[np.argsort(pairs[:, 0], kind="stable")]
+        self._rows, starts, counts = np.unique(pairs[:, 0], return_index=True, return_counts=True)
+        self._anchors = own.directions(self._rows)
+        goals = sum_rows(other.directions(pairs[:, 1]), np.append(starts, len(pairs)), np.arange(len(pairs)))
+        self._errors = goals / counts.astype(np.float32)[:, None] - self._anchors
+
+    def apply(self, words: Words) -> np.ndarray:
+        """A word is never its own anchor, so seed words are translated like any others."""
+        if len(self._rows) <= _ANCHORS:
+            return words.directions
+        places = np.searchsorted(self._rows[:-1], words.rows)
+        itself = np.where(self._rows[places] == words.rows, places, -1)
+        nearest = top_k(words.directions, self._anchors, _ANCHORS, exclude=itself)[1]
+        return words.directions + _CORRECTION * self._errors[nearest].mean(axis=1)
+
+
 class Reranking(NamedTuple):
     """What a candidate gains, in units of CSLS, for being spelled like the word and for not being rarer than it."""
 
@@ -146,7 +169,8 @@ class Reranking(NamedTuple):
         scores = scores.copy()
         if self.spelling and best.size:
             repeated = [key for key in words.keys for _ in range(best.shape[1])]
-            scores[:, :SHORTLIST] += self.spelling * spelling_likeness(repeated, other.keys(best)).reshape(best.shape)
+            likeness = spelling_likeness(repeated, other.keys(best)).reshape(best.shape)
+            scores[:, :SHORTLIST] += self.spelling * likeness**2
         if self.frequency:
             ranks = np.where(words.rows >= 0, own.ranks[words.rows], len(own.ranks))[:, None]
             rarer = rarity(other.ranks[best], ranks).clip(0, _MOST_RARITY)
@@ -156,9 +180,15 @@ class Reranking(NamedTuple):
 
 
 def mutual_neighbours(source: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """The (source, target) places of unit rows that are each other's best by CSLS, among their nearest by cosine."""
-    (ahead_cosines, ahead), (back_cosines, back) = top_k(source, target, NEIGHBOURS), top_k(target, source, NEIGHBOURS)
-    places = np.arange(len(source))
-    forward = ahead[places, (2 * ahead_cosines - back_cosines.mean(axis=1)[ahead]).argmax(axis=1)]
-    backward = back[np.arange(len(target)), (2 * back_cosines - ahead_cosines.mean(axis=1)[back]).argmax(axis=1)]
-    return np.column_stack([places, forward])[backward[forward] == places]
+    """The (source, target) places of unit rows that are each other's best by CSLS.
+
+    One search serves both directions: a target's best source is sought among those that have it on their own list.
+    """
+    stride = -(-len(source) // _HUB_SAMPLE)
+    target_hubness = top_k(target, source[::stride], -(-NEIGHBOURS // stride))[0].mean(axis=1)
+    scores, found = top_k(2 * source, target, NEIGHBOURS, bias=-target_hubness)
+    scores -= (scores + target_hubness[found]).mean(axis=1, keepdims=True) / 2
+    best = np.full(len(target), -np.inf, np.float32)
+    np.maximum.at(best, found, scores)
+    mutual = np.flatnonzero(scores[:, 0] == best[found[:, 0]])
+    return np.column_stack([mutual, found[mutual, 0]])

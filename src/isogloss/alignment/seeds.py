@@ -14,7 +14,6 @@ from isogloss.formats.keys import Key
 from isogloss.formats.streams import PathLike
 from isogloss.progress import progress
 from isogloss.vectors.keyed import KeyedVectors
-from isogloss.vectors.store import KEY_TYPES
 
 Dictionary: TypeAlias = PathLike | Iterable[Sequence[Key]] | Mapping[Key, Key | Iterable[Key]]
 Parallel: TypeAlias = PathLike | Iterable[Sequence[str | Sequence[str]]]
@@ -22,6 +21,7 @@ Parallel: TypeAlias = PathLike | Iterable[Sequence[str | Sequence[str]]]
 IDENTICAL = "identical words"
 _MOST_IDENTICAL = 10_000
 _MOST_PARALLEL_WORDS = 20_000
+_SAMPLE = 1000
 _LEAST_TOGETHER = 3
 _WORDS_AT_A_TIME = 1000
 
@@ -42,8 +42,8 @@ class Entries(NamedTuple):
     rows: np.ndarray
 
     def seeds(self) -> Seeds:
-        usable = (self.rows >= 0).all(axis=1)
-        left_out = [pair for pair, kept in zip(self.words, usable, strict=True) if not kept]
+        usable = self.rows.min(axis=1) >= 0
+        left_out = [pair for pair, kept in zip(self.words, usable.tolist(), strict=True) if not kept]
         several = sum(any(len(str(word).split()) > 1 for word in pair) for pair in left_out)
         return Seeds("dictionary", np.unique(self.rows[usable], axis=0), len(left_out) - several, several)
 
@@ -57,16 +57,15 @@ def look_up(source: KeyedVectors, target: KeyedVectors, dictionary: Dictionary) 
         dictionary = [
             (word, translation)
             for word, given in dictionary.items()
-            for translation in ([given] if isinstance(given, KEY_TYPES) else given)
+            for translation in ([given] if isinstance(given, str | int) else given)
         ]
     pairs = list(dict.fromkeys(_checked_pairs(dictionary, "dictionary")))
     typed = pairs
     if sum(str(word)[:1].islower() for word in chain.from_iterable(pairs)) < len(pairs) / 5:
         # Capitals throughout are a matter of style: "CAT" means "cat", even where "CAT" is a key too.
         typed = [(_lowered(source, first), _lowered(target, second)) for first, second in pairs]
-    rows = _rows(source, target, typed)
-    _check_order(source, target, rows, _rows(source, target, [pair[::-1] for pair in typed]), "dictionary")
-    return Entries(pairs, rows)
+    _check_order(source, target, typed, "dictionary")
+    return Entries(pairs, _rows(source, target, typed))
 
 
 def identical_words(source: KeyedVectors, target: KeyedVectors, most: int | None = _MOST_IDENTICAL) -> Seeds:
@@ -87,7 +86,7 @@ def from_parallel(source: KeyedVectors, target: KeyedVectors, parallel: Parallel
 
         parallel = read_parallel(parallel)
     sentences = list(_checked_pairs(parallel, "parallel"))
-    _check_sentence_order(source, target, sentences[:: len(sentences) // 500 + 1])
+    _check_sentence_order(source, target, sentences[:: len(sentences) // _SAMPLE + 1])
     with progress("Pairing words"):
         left, source_rows = _occurrences(source, [first for first, _ in sentences])
         right, target_rows = _occurrences(target, [second for _, second in sentences])
@@ -120,8 +119,10 @@ def _rows(source: KeyedVectors, target: KeyedVectors, pairs: list[tuple[Any, Any
     return np.array([(_row_of(source, first), _row_of(target, second)) for first, second in pairs], int).reshape(-1, 2)
 
 
-def _check_order(source: KeyedVectors, target: KeyedVectors, given: np.ndarray, swapped: np.ndarray, name: str) -> None:
+def _check_order(source: KeyedVectors, target: KeyedVectors, pairs: list[tuple[Any, Any]], name: str) -> None:
     """Large vocabularies hold many foreign words, so being known is not enough: a word is commoner in its own."""
+    sample = pairs[:: len(pairs) // _SAMPLE + 1]
+    given, swapped = _rows(source, target, sample), _rows(source, target, [pair[::-1] for pair in sample])
     source_rarity, target_rarity = (
         np.log(np.append(frequency_ranks(side), 10 * max(len(source), len(target))) + 10) for side in (source, target)
     )
@@ -129,7 +130,7 @@ def _check_order(source: KeyedVectors, target: KeyedVectors, given: np.ndarray, 
     against, in_favour = np.sum(as_swapped < as_given - 1), np.sum(as_given < as_swapped - 1)
     if against > max(3 * in_favour, len(given) / 5, 1):
         raise DataError(
-            f"the columns of the {name} are the wrong way round: {against:,} of {len(given):,} entries fit better "
+            f"the columns of the {name} are the wrong way round: {against / len(given):.0%} of its words fit better "
             "when swapped; put the source language first, or swap the two sets of vectors"
         )
 
@@ -145,8 +146,7 @@ def _words(vectors: KeyedVectors, texts: Iterable[Any]) -> Iterator[Sequence[str
 def _check_sentence_order(source: KeyedVectors, target: KeyedVectors, sentences: list[tuple[Any, Any]]) -> None:
     split = zip(_words(source, (s[0] for s in sentences)), _words(target, (s[1] for s in sentences)), strict=True)
     pairs = list(dict.fromkeys(pair for first, second in split for pair in zip(first, second, strict=False)))
-    swapped = _rows(source, target, [pair[::-1] for pair in pairs])
-    _check_order(source, target, _rows(source, target, pairs), swapped, "parallel text")
+    _check_order(source, target, pairs, "parallel text")
 
 
 def _occurrences(vectors: KeyedVectors, texts: list[Any]) -> tuple[Any, np.ndarray]:

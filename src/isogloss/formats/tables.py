@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile, islice, pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -29,6 +29,8 @@ _LANGUAGE_HEADING = re.compile(
     r"|français|deutsch|español|italiano|português|nederlands|en|fr|de|es|it|pt|nl|ru|pl|sv|tr|ar|zh|ja|eng|fra|deu|spa)"
     r"(?:[ _]?\d|[ _](?:word|term|text|sentence|language|a|b)|_\w+| \(.*\))?"
 )
+# Letters, but not a spoilt number: a first pair whose score is missing must not pass for a header.
+_SCORE_HEADING = re.compile(r"(?i)(?!(?:nan|inf(?:inity)?|n/?a|null|none)$|.*\d[.,]\d)[^\W\d].*")
 _LABEL_HEADING = re.compile(r"(?i)|id|.*[ _]id|index|year|label|class|unnamed: 0")
 
 
@@ -93,7 +95,9 @@ def read_scored_pairs(path: PathLike, *, delimiter: str | None = None) -> list[S
     if not columns:
         raise FormatError(f"{_at(path, full[-1])}: expected two words and a score, found {_shown(full[-1])}")
     at = columns[0]
-    rows = list(dropwhile(lambda row: len(row.cells) <= at or not _NUMBER.fullmatch(row.cells[at]), rows))
+    rows = list(dropwhile(lambda row: len(row.cells) > at and _SCORE_HEADING.fullmatch(row.cells[at]), rows))
+    if row := next((row for row in rows if not all(row.cells[:2])), None):
+        raise FormatError(f"{_at(path, row)}: expected two words and a score, found {_shown(row)}")
     _check_no_extra_cells(path, rows, width)
     scores = _numbers(path, rows, [at])[:, 0].tolist()
     return [ScoredPair(cells[0], cells[1], score) for (_, cells), score in zip(rows, scores, strict=True)]
@@ -237,7 +241,7 @@ def _parse(path: PathLike, text: str, delimiter: str, *, quoted: bool = True, st
         yield from (Row(line, cells) for line, cells in enumerate(map(str.split, lines), 1) if cells)
         return
     csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))  # a cell may hold a whole document
-    quoting = csv.QUOTE_MINIMAL if quoted and (strict or delimiter != "\t") else csv.QUOTE_NONE
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted and (strict or delimiter != "\t") else csv.QUOTE_NONE
     reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=strict)
     line = 1
     try:

@@ -52,6 +52,9 @@ def train(
         languages = table.column(language_column) if language_column else [name] * len(table.rows)
         rows += zip(table.column(text_column), table.column(label_column), languages, strict=True)
     texts, labels, languages = ([row[at] for row in rows if row[1]] for at in range(3))
+    # "Sport" and "sport" are one label, spelled as most rows have it.
+    spellings = {label.casefold(): label for label, _ in reversed(Counter(labels).most_common())}
+    labels = [spellings[label.casefold()] for label in labels]
     if len(labels) < len(rows):
         note(f"left out {len(rows) - len(labels):,} rows without a label")
 
@@ -103,7 +106,7 @@ def predict(
     summary: dict[str, Any] = {"texts": len(texts), "unlabelled": sum(each.label is None for each in found)}
     if label_column.casefold() in map(str.casefold, read.header):
         pairs = zip(read.column(label_column), found, strict=True)
-        right = Counter(label == str(each.label) for label, each in pairs if label)
+        right = Counter(label.casefold() == str(each.label).casefold() for label, each in pairs if label)
         summary["accuracy"] = right[True] / right.total() if right else None
     if output:
         header = [*read.header, *(added[0] if added else ["predicted", "probability"])]
