@@ -19,9 +19,6 @@ def compare(name, sentences, connectors, repeats):
         print_row(f"{name}: {work}", peer_seconds, our_seconds, notes)
         return expected, result
 
-    def joining(phrases):
-        return lambda: deque(phrases[sentences], maxlen=0)
-
     theirs, ours = row(
         "count",
         lambda: peer.Phrases(sentences, connector_words=connectors),
@@ -35,7 +32,12 @@ def compare(name, sentences, connectors, repeats):
 
     their_frozen, frozen = row("freeze", theirs.freeze, freeze)
     assert frozen.phrasegrams == their_frozen.phrasegrams
-    row("apply, frozen", joining(their_frozen), joining(frozen), f"the same {len(frozen.phrasegrams):,} phrases")
+    row(
+        "apply, frozen",
+        lambda: deque(their_frozen[sentences], maxlen=0),
+        lambda: deque(frozen.freeze()[sentences], maxlen=0),  # a new copy, so that building its index is timed
+        f"the same {len(frozen.phrasegrams):,} phrases",
+    )
     assert list(frozen[sentences[:2000]]) == list(their_frozen[sentences[:2000]])
 
 

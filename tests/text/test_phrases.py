@@ -140,6 +140,23 @@ def test_frozen_phrases_are_a_copy_that_can_be_edited(phrases):
     assert phrases[words] == ["new_york", *words[2:]]
 
 
+@pytest.mark.parametrize(
+    "add",
+    [
+        lambda frozen: frozen.phrasegrams.__setitem__("ice_cream", 99),
+        lambda frozen: frozen.phrasegrams.__ior__({"ice_cream": 99}),
+        lambda frozen: frozen.phrasegrams.update(ice_cream=99),
+        lambda frozen: frozen.phrasegrams.setdefault("ice_cream", 99),
+        lambda frozen: setattr(frozen, "phrasegrams", {"ice_cream": 99}),
+    ],
+)
+def test_a_phrase_added_after_use_is_joined(phrases, add):
+    frozen = phrases.freeze()
+    assert frozen[["ice", "cream"]] == ["ice", "cream"]
+    add(frozen)
+    assert frozen[["ice", "cream"]] == pickle.loads(pickle.dumps(frozen))[["ice", "cream"]] == ["ice_cream"]
+
+
 def test_shapes_of_input(phrases):
     pair, corpus = ["new", "york"], [[], ("new", "york")]
     assert phrases[tuple(pair)] == phrases[iter(pair)] == phrases[np.array(pair)] == ["new_york"]

@@ -65,7 +65,7 @@ def join_phrases(corpus: Corpus, frozen: FrozenPhrases) -> Corpus:
     with writing_corpus() as writer, progress("Joining phrases", len(corpus.tokens)) as bar:
         numbers = writer.numbers
         deque(map(numbers.__getitem__, words[1:]), maxlen=0)  # each word keeps its number
-        outer = np.fromiter(_outer_keys(scores, frozen.delimiter, numbers), np.uint64)
+        outer = np.fromiter(_outer_keys(frozen, numbers), np.uint64)
         may_match = np.zeros(1 << _FILTER_BITS, bool)
         may_match[_slots(outer)] = True
         is_taken = False  # whether a phrase of the last window ended on this one's first token
@@ -88,16 +88,10 @@ def _slots(keys: np.ndarray) -> np.ndarray:
     return (keys * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _FILTER_BITS)).view(np.int64)
 
 
-def _outer_keys(phrases: dict[str, float], delimiter: str, numbers: Mapping[Any, int]) -> Iterator[int]:
-    """Each first and last word that could make up a phrase. Words may hold the delimiter themselves."""
-    for phrase in phrases:
-        firsts, cut = [], phrase.find(delimiter)
-        while cut >= 0:
-            if first := numbers.get(phrase[:cut]):
-                firsts.append(first << 32)
-            if last := numbers.get(phrase[cut + len(delimiter) :]):
-                yield from (first | last for first in firsts)
-            cut = phrase.find(delimiter, cut + 1)
+def _outer_keys(frozen: FrozenPhrases, numbers: Mapping[Any, int]) -> Iterator[int]:
+    for first, lasts in frozen.last_words().items():
+        if first in numbers:
+            yield from (numbers[first] << 32 | numbers[last] for last in lasts if last in numbers)
 
 
 def _leftmost(pairs: Pairs) -> np.ndarray:

@@ -1,8 +1,9 @@
 """Joining known phrases in sentences."""
 
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -88,17 +89,35 @@ class JoinedCorpus:
         return self.phrases[self.corpus[place]]
 
 
+def _dropping_index(method: Any) -> Any:
+    def edit(self: "_Scores", *arguments: Any, **named: Any) -> Any:
+        self.index = None
+        return method(self, *arguments, **named)
+
+    return edit
+
+
+class _Scores(dict[str, float]):
+    """A dict that drops its index when phrases are added. Removed ones may stay in it, since a match is confirmed."""
+
+    index: dict[str, set[str]] | None = None
+    __setitem__, __ior__, update, setdefault = map(
+        _dropping_index, (dict.__setitem__, dict.__ior__, dict.update, dict.setdefault)
+    )
+
+
 class FrozenPhrases(Joiner):
     """`phrasegrams` maps each phrase to its score. It may be edited: those above `threshold` are joined."""
 
-    delimiter: str
     connector_words: frozenset[str]
     threshold: float
-    _stored: Bundle
+    _delimiter: str
+    _scores: _Scores | Bundle
 
     def __init__(self, phrases_model: Joiner) -> None:
         source = phrases_model._frozen()
-        vars(self).update(vars(source), phrasegrams=dict(source.phrasegrams))
+        vars(self).update(vars(source))
+        self.phrasegrams = source.phrasegrams
 
     @classmethod
     def of(
@@ -106,14 +125,40 @@ class FrozenPhrases(Joiner):
     ) -> "FrozenPhrases":
         self = cls.__new__(cls)
         self.phrasegrams, self.connector_words = scores, frozenset(connectors)
-        self.delimiter, self.threshold = delimiter, threshold
+        self._delimiter, self.threshold = delimiter, threshold
         return self
 
-    @cached_property
-    def phrasegrams(self) -> dict[str, float]:
+    @property
+    def delimiter(self) -> str:
+        return self._delimiter
+
+    @property
+    def phrasegrams(self) -> _Scores:
         # Unpacked on first use, since vectors are mostly opened to look up words and not to split text.
-        phrases: list[Any] = unpack_keys(self._stored.part("keys"))
-        return dict(zip(phrases, self._stored.tensors["scores"].tolist(), strict=True))
+        if isinstance(stored := self._scores, Bundle):
+            phrases: list[Any] = unpack_keys(stored.part("keys"))
+            stored = self._scores = _Scores(zip(phrases, stored.tensors["scores"].tolist(), strict=True))
+        return stored
+
+    @phrasegrams.setter
+    def phrasegrams(self, scores: Mapping[str, float]) -> None:
+        self._scores = _Scores(scores)
+
+    def last_words(self) -> dict[str, set[str]]:
+        """For each word that could begin a phrase, those that could end it. Words may hold the delimiter themselves."""
+        scores, delimiter = self.phrasegrams, self._delimiter
+        if scores.index is None:
+            index = defaultdict[str, set[str]](set)
+            for phrase in scores:
+                firsts, cut = [], phrase.find(delimiter)
+                while cut >= 0:
+                    firsts.append(index[phrase[:cut]])
+                    last = phrase[cut + len(delimiter) :]
+                    for lasts in firsts:
+                        lasts.add(last)
+                    cut = phrase.find(delimiter, cut + 1)
+            scores.index = dict(index)
+        return scores.index
 
     def _frozen(self) -> "FrozenPhrases":
         return self
@@ -127,25 +172,23 @@ class FrozenPhrases(Joiner):
 
     def join(self, words: Iterable[str], places: list[int] | None = None) -> list[str]:
         """Join from left to right, each word at most once. `places` is given the position of each phrase."""
-        scores, connectors, delimiter = self.phrasegrams, self.connector_words, self.delimiter
+        scores, connectors, last_words = self.phrasegrams, self.connector_words, self.last_words()
         tokens: list[str] = []
-        stem, held = None, 0  # the last `held` tokens, joined, if a phrase may begin with them
+        expected, held = None, 0  # what could end a phrase that begins with the last `held` tokens
         for word in words:
             if word in connectors:
-                if stem is not None:
-                    stem += delimiter + word
-                    held += 1
+                held += 1
             elif (
-                stem is None
-                or (phrase := f"{stem}{delimiter}{word}") not in scores
-                or not scores[phrase] > self.threshold
+                expected
+                and word in expected
+                and scores.get(phrase := self._delimiter.join([*tokens[-held:], word]), -inf) > self.threshold
             ):
-                stem, held = word, 1
-            else:
                 del tokens[-held:]
-                stem, word = None, phrase
+                expected, word = None, phrase
                 if places is not None:
                     places.append(len(tokens))
+            else:
+                expected, held = last_words.get(word), 1
             tokens.append(word)
         return tokens
 
@@ -173,8 +216,7 @@ class FrozenPhrases(Joiner):
             raise ValueError("the phrases do not match their scores")
         connectors = unpack_keys(bundle.part("connectors"))
         self = cls.of({}, connectors, str(bundle.settings["delimiter"]), float(bundle.settings["threshold"]))
-        del self.phrasegrams
-        self._stored = Bundle({"scores": scores}, {}).with_parts(keys=keys)
+        self._scores = Bundle({"scores": scores}, {}).with_parts(keys=keys)
         return self
 
 
