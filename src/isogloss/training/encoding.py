@@ -16,8 +16,7 @@ from isogloss.training.kernels.chunks import Chunks, add_new, expand, look_up
 from isogloss.training.sources import BLOCK, blocks_of, lines_of, read_pieces
 from isogloss.training.threads import Team
 
-_MOST_CHUNKS = 3 << 20  # remembered at once; past that, the memory starts afresh
-_MOST_BYTES = 1 << 26
+_MOST_CHUNKS = (2 << 20) - 2  # remembered at once, in a table twice as long
 
 
 def encode_files(files: list[PathLike], splitter: Splitter, workers: int) -> Corpus:
@@ -77,22 +76,25 @@ class _ChunkMemory:
 
     def __init__(self, tokenize: Tokenizer, writer: CorpusWriter) -> None:
         self._tokenize, self._writer = tokenize, writer
-        self._tokens = np.empty(2 * BLOCK, np.uint32)
-        self._forget()
+        self._tokens = np.empty(BLOCK, np.uint32)
+        self._forget(0)
 
-    def _forget(self) -> None:
+    def _forget(self, size: int) -> None:
+        """Start afresh, with room for at least `size` bytes of distinct chunks."""
+        self._room = min(size // 2, _MOST_CHUNKS) + 1
         self._chunks = Chunks(
-            table=np.zeros((1 << _MOST_CHUNKS.bit_length(), 2), np.int64),
-            text=np.empty(_MOST_BYTES, np.uint8),
-            text_starts=np.zeros(_MOST_CHUNKS + 1, np.int32),
-            token_starts=np.zeros(_MOST_CHUNKS + 1, np.int32),
-            tokens=np.zeros(_MOST_BYTES, np.uint32),
+            table=np.zeros((2 << self._room.bit_length(), 2), np.int64),
+            text=np.empty(size, np.uint8),
+            text_starts=np.zeros(self._room + 1, np.int32),
+            token_starts=np.zeros(self._room + 1, np.int32),
+            tokens=np.zeros(size + 1, np.uint32),
         )
         self._known = self._chunks.token_starts[1] = 1  # the line end, whose one token is 0
 
     def encode(self, block: bytes, team: Team) -> None:
-        if self._known + len(block) // 2 > _MOST_CHUNKS or self._chunks.text_starts[self._known] + BLOCK > _MOST_BYTES:
-            self._forget()
+        text, used = self._chunks.text, self._chunks.text_starts[self._known]
+        if self._known + len(block) // 2 > self._room or used + len(block) > len(text):
+            self._forget(16 * len(block))
         padded = block + bytes(8)
         data, octets = np.frombuffer(padded, np.uint8), np.ndarray(len(block) + 1, "<i8", padded, strides=(1,))
         edges = [block.rfind(b" ", 0, len(block) * member // team.size) + 1 for member in range(team.size)]

@@ -81,7 +81,7 @@ class Job:
             tokens=self.corpus.tokens,
             words=np.column_stack([np.where(words < 0, 0, self.keep[words] * 2**31), words.clip(0)]).astype(np.uint32),
             cumulative=cumulative,
-            guide=np.searchsorted(cumulative, np.arange(cells + 1) / cells, "right").astype(np.int32),
+            guide=np.searchsorted(cumulative, np.arange(cells) / cells, "right").astype(np.int32),
             path_starts=path_starts,
             paths=paths,
             window=settings.window,
@@ -131,7 +131,6 @@ class Job:
         starts = random.permutation(np.arange(0, length, shard_size))
         ends = np.minimum(starts + shard_size, length)
         done = (number + (np.cumsum(ends - starts) - (ends - starts)) / length) / settings.epochs
-        # Steps of the golden ratio spread the phases evenly over any run of shards.
-        phases = (random.random() + np.arange(len(starts)) * (np.sqrt(5) - 1) / 2) % 1
+        phases = random.random(len(starts))
         rates = settings.alpha + (settings.min_alpha - settings.alpha) * done
         return Shards(np.column_stack([starts, ends]), rates, phases, int(random.integers(2**63)))

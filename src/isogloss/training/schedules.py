@@ -9,7 +9,7 @@ import numpy as np
 from isogloss.training.job import Job, Shards
 from isogloss.training.kernels.copies import IN_PLACE, NOT_HELD, Copies, Model, merge_round, weigh_round
 from isogloss.training.kernels.damping import stiffness
-from isogloss.training.kernels.plan import Plan
+from isogloss.training.kernels.plan import POOL_REACH, Plan
 from isogloss.training.kernels.shards import Worker, train_shards
 from isogloss.training.kernels.simd import LANES
 from isogloss.training.kernels.sweep import Objective, Workbench
@@ -18,9 +18,10 @@ from isogloss.training.threads import Team
 from isogloss.training.weights import aligned_rows
 
 _LARGEST_SHARD, _SMALLEST_SHARD = 2048, 256  # tokens
-_POOL_REUSE = 4  # draws for each entry of a shard's pool of negatives
 _BUSY_USES = 16
-_SUBWORD_LIFETIME = 8  # shards
+_SUBWORD_LIFETIME = 1  # shards
+_NEED = 4
+_LIFE = 128
 _LANES = 8  # shards in a round
 
 
@@ -87,8 +88,7 @@ class _OnProcessor:
         reach = min(sampler.window, len(sampler.tokens))
         words = self.shard_size + 2 * reach + 16
         width = -(-(int(np.diff(sampler.path_starts).max(initial=0)) + 1 + sampler.negative) // OUTPUTS) * OUTPUTS
-        draws = self.uses_per_shard[: len(self.job.keep)].sum() * sampler.negative
-        pool = max(int(draws) // _POOL_REUSE, _SMALLEST_SHARD) if sampler.negative else 0
+        pool = self.shard_size * sampler.negative + POOL_REACH
         slots = min(int(borrowed.sum()), lifetime * (words + self.shard_size * width)) + 1
         hidden, copies = aligned_rows(2, stride), aligned_rows(2 * slots, stride)
         self._rows += hidden, copies
@@ -125,8 +125,8 @@ class FreeRunning(_OnProcessor):
 
     def __init__(self, job: Job, workers: int) -> None:
         super().__init__(job, workers)
-        borrowed = self.uses_per_shard * min(self.team.size - 1, 8) >= 4
-        self.lifetime = 128
+        borrowed = self.uses_per_shard * min(self.team.size - 1, 8) >= _NEED
+        self.lifetime = _LIFE
         if job.settings.bucket:
             borrowed[: len(job.keep)], self.lifetime = True, _SUBWORD_LIFETIME
         self.workers = [self.new_worker(borrowed, self.lifetime) for _ in range(self.team.size)]

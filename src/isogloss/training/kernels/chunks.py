@@ -6,9 +6,12 @@ import numpy as np
 
 from isogloss.training.kernels import helper, kernel
 from isogloss.training.kernels.randomness import random_bits
+from isogloss.training.kernels.simd import LINE
+from isogloss.training.kernels.tile import prefetch
 
 LINE_END = 0  # the number of the chunk that stands for one
 _LENGTH_BITS = 28
+_BATCH = 128
 _SPACES = sum(1 << byte for byte in b" \t\n\r\v\f")
 
 
@@ -32,10 +35,14 @@ def _key(octets: np.ndarray, start: int, length: int) -> np.int64:
 
 
 @helper
+def _home(chunks: Chunks, key: int) -> np.uint64:
+    return (np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(40) & np.uint64(len(chunks.table) - 1)
+
+
+@helper
 def _probe(chunks: Chunks, data: np.ndarray, key: int, start: int, length: int) -> np.uint64:
     """The row of the table that holds this chunk, or the empty one where it belongs."""
-    mask = np.uint64(len(chunks.table) - 1)
-    row = (np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32) & mask
+    row, mask = _home(chunks, key), np.uint64(len(chunks.table) - 1)
     while chunks.table[row, 0] != 0:
         if chunks.table[row, 0] == key:
             if key > 0:
@@ -65,15 +72,22 @@ def look_up(chunks: Chunks, data: np.ndarray, octets: np.ndarray, start: int, en
         gaps[found] = place
         found += np.uint64((byte <= 32) & (_SPACES >> (byte & 63)) & 1)
     numbers, count = np.empty(2 * np.int64(found), np.int64), np.uint64(0)
-    for gap in gaps[:found]:
-        length = gap - start
-        if length:
-            row = _probe(chunks, data, _key(octets, start, length), start, length)
-            numbers[count] = chunks.table[row, 1] if chunks.table[row, 0] else -(start << _LENGTH_BITS | length)
-            count += np.uint64(1)
-        numbers[count] = LINE_END
-        count += np.uint64((data[np.uint64(gap)] == 10) | (data[np.uint64(gap)] == 13))
-        start = gap + 1
+    keys, homes = np.empty(_BATCH, np.int64), np.empty(_BATCH, np.int64)
+    for first in range(0, np.int64(found), _BATCH):
+        batch, place = gaps[first : min(first + _BATCH, np.int64(found))], start
+        for index, gap in enumerate(batch):  # a loop of its own, so that the cache misses overlap
+            keys[index], place = _key(octets, place, gap - place), gap + 1
+            homes[index] = np.int64(chunks.table.ctypes.data) + 16 * np.int64(_home(chunks, keys[index]))
+            prefetch(homes, index, 1, LINE)
+        for index, gap in enumerate(batch):
+            length = gap - start
+            if length:
+                row = _probe(chunks, data, keys[index], start, length)
+                numbers[count] = chunks.table[row, 1] if chunks.table[row, 0] else -(start << _LENGTH_BITS | length)
+                count += np.uint64(1)
+            numbers[count] = LINE_END
+            count += np.uint64((data[np.uint64(gap)] == 10) | (data[np.uint64(gap)] == 13))
+            start = gap + 1
     return numbers[:count]
 
 

@@ -9,6 +9,12 @@ from isogloss.training.kernels.randomness import below, chance, random_bits
 from isogloss.training.kernels.tile import OUTPUTS
 
 
+# Each word draws its own negatives, from a stretch of POOL_REACH samples that slides along as the shard goes. A sample
+# is drawn _POOL_REUSE times on average, so most rows are still in the core's cache; no word's chance changes.
+POOL_REACH, _POOL_REUSE = 64, 3
+_GOLDEN = (5**0.5 - 1) / 2
+
+
 class Sampler(NamedTuple):
     """What choices are made from. Rows are numbered as in `Weights`."""
 
@@ -78,17 +84,16 @@ def choose_windows(sampler: Sampler, plan: Plan, start: int, end: int, seed: int
 
 
 @helper
-def fill_pool(sampler: Sampler, pool: np.ndarray, phase: float) -> None:
-    """A systematic sample of the noise distribution: evenly spaced points, shifted by `phase`.
-
-    A shard draws its negatives from this pool, so their rows stay in the core's own cache. Over phases spread evenly
-    from 0 to 1, each word is drawn with exactly its chance.
-    """
-    cumulative, guide, size = sampler.cumulative, sampler.guide, len(pool)
+def fill_pool(sampler: Sampler, pool: np.ndarray, size: int, phase: float) -> None:
+    """Sample the noise distribution at steps of the golden ratio from `phase`, which cover it evenly."""
+    cumulative, guide = sampler.cumulative, sampler.guide
     for entry in range(size):  # a loop of its own, so that the cache misses overlap
-        pool[entry] = guide[np.uint64((entry + phase) / size * len(guide))]
+        point = phase + entry * _GOLDEN
+        pool[entry] = guide[np.uint64((point - np.floor(point)) * len(guide))]
     for entry in range(size):
-        word, point = np.uint64(pool[entry]), (entry + phase) / size
+        word, point = np.uint64(pool[entry]), phase + entry * _GOLDEN
+        point -= np.floor(point)
+        word += np.uint64(cumulative[word] <= point)
         word += np.uint64(cumulative[word] <= point)
         while cumulative[word] <= point:
             word += np.uint64(1)
@@ -96,9 +101,12 @@ def fill_pool(sampler: Sampler, pool: np.ndarray, phase: float) -> None:
 
 
 @helper
-def choose_outputs(sampler: Sampler, plan: Plan, first: int, last: int, seed: int) -> int:
+def choose_outputs(sampler: Sampler, plan: Plan, first: int, last: int, phase: float, seed: int) -> int:
     """Each word's tree path, itself and its negatives, padded to whole tiles. Returns how many rows that makes."""
     pool, outputs, signs = plan.pool, plan.outputs, plan.signs
+    size = (last - first) * sampler.negative // _POOL_REUSE + POOL_REACH
+    fill_pool(sampler, pool, size if sampler.negative else 0, phase)
+    pace = sampler.negative / _POOL_REUSE
     one, used = np.uint64(1), np.uint64(0)  # unsigned, to spare Numba's test for negative indices
     for position in range(first, last):
         word = plan.inputs[np.uint64(position)]
@@ -111,8 +119,9 @@ def choose_outputs(sampler: Sampler, plan: Plan, first: int, last: int, seed: in
         if sampler.negative:
             outputs[used], signs[used] = sampler.first_output + word, 1
             used += one
+            oldest = np.int64((position - first) * pace)
             for _ in range(sampler.negative):
-                other = pool[np.uint64(below(random_bits(seed, np.int64(used)), len(pool)))]
+                other = pool[np.uint64(oldest + below(random_bits(seed, np.int64(used)), POOL_REACH))]
                 outputs[used], signs[used] = sampler.first_output + other, -1 if other != word else 0
                 used += one
         while used % np.uint64(OUTPUTS):

@@ -6,7 +6,7 @@ import numpy as np
 
 from isogloss.training.kernels import kernel
 from isogloss.training.kernels.copies import Copies, Model, borrow, hand_back
-from isogloss.training.kernels.plan import Plan, Sampler, choose_outputs, choose_windows, fill_pool
+from isogloss.training.kernels.plan import Plan, Sampler, choose_outputs, choose_windows
 from isogloss.training.kernels.randomness import random_bits
 from isogloss.training.kernels.sweep import Objective, Workbench, sweep
 from isogloss.training.kernels.tile import take_ticket
@@ -43,8 +43,7 @@ def train_shards(
     while shard < len(spans):
         start, rate = spans[shard, 0], rates[shard]
         first, last, kept = choose_windows(sampler, plan, start, spans[shard, 1], seed)
-        fill_pool(sampler, plan.pool, phases[shard])
-        outputs = choose_outputs(sampler, plan, first, last, np.int64(random_bits(seed ^ 1, start)))
+        outputs = choose_outputs(sampler, plan, first, last, phases[shard], np.int64(random_bits(seed ^ 1, start)))
         borrow(model, copies, plan.inputs, kept)
         borrow(model, copies, plan.outputs, outputs)
         predictions += sweep(objective, plan, bench, first, last, kept, rate)
