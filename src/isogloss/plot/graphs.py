@@ -1,0 +1,85 @@
+"""A topic as a directed graph."""
+
+import textwrap
+from collections.abc import Iterable
+
+import networkx as nx
+import numpy as np
+import plotly.graph_objects as go
+
+from isogloss.association.graph import WordGraph
+from isogloss.association.neighbours import paired_word
+from isogloss.association.topics import Topic
+from isogloss.errors import DataError, SettingError
+from isogloss.plot.layout import principal_plane
+from isogloss.plot.panel import Panel
+from isogloss.plot.style import new_figure, plain, shortened
+from isogloss.plot.words import check_count
+from isogloss.vectors.store import several
+
+_MOST_WORDS = 150
+_ARROWS_PER_WORD = 2
+
+
+def topic(
+    graph: WordGraph, topic: Topic | int | Iterable[str] = 1, *, topn: int = 30, title: str | None = None
+) -> go.Figure:
+    """The `topn` most central words of a topic, with an arrow from each to the words that follow it in the text.
+
+    `topic` is one of `graph.topics()`, its number there from 1, or words of your own choice.
+    """
+    if not isinstance(graph, WordGraph):
+        raise SettingError(f"this needs the result of isogloss.word_graph, not {type(graph).__name__}")
+    check_count(topn, _MOST_WORDS, "a topic's graph")
+    if isinstance(topic, int):
+        topics = graph.topics()
+        if not 1 <= topic <= len(topics):
+            raise DataError(f"there is no topic {topic}: the text has {len(topics)}, numbered from 1")
+        topic = topics[topic - 1]
+    members = topic.words if isinstance(topic, Topic) else several(topic, "topic")
+    words = list(dict.fromkeys(paired_word(word, graph, graph.coverage) for word in members[:topn]))
+    check_count(len(words), _MOST_WORDS, "a topic's graph")
+    number = {word: place for place, word in enumerate(words)}
+    edges = [(number[a], number[b], edge) for a in words for b, edge in graph[a].items() if b in number and a != b]
+    drawn = _strongest(edges, len(words))
+    places = _arranged(len(words), [(first, second) for first, second, _ in drawn])
+
+    counts = np.array([graph.nodes[word]["count"] for word in words])
+    sizes = 9 + 15 * np.sqrt(counts / counts.max())
+    subtitle = "An arrow leads to a word that follows in the text; heavier ones and larger dots occur more often"
+    if len(drawn) < len(edges):
+        subtitle += f". The strongest {len(drawn)} of {len(edges)} are drawn"
+    figure = new_figure(title or shortened(", ".join(words[:3]), 60), subtitle, 900, 620 if len(words) > 10 else 400)
+    panel = Panel(figure, places, stretch=True)
+    first, second = ([edge[end] for edge in drawn] for end in (0, 1))
+    panel.arrows(
+        places[first],
+        places[second],
+        "#9AA6B2",
+        widths=[min(0.5 + 0.6 * edge["count"] ** 0.7, 4) for *_, edge in drawn],
+        standoffs=(sizes[first] / 2 + 1, sizes[second] / 2 + 2),
+        hovers=["<br>".join(map(plain, textwrap.wrap(edge["sentence"], 60))) for *_, edge in drawn],
+    )
+    hovers = [f"{word}: {count:,} times" for word, count in zip(words, counts.tolist(), strict=True)]
+    panel.words(places, words, hovers=hovers, sizes=sizes, bold=min(3, len(words) // 3))
+    return figure
+
+
+def _strongest(edges: list[tuple[int, int, dict]], count: int) -> list[tuple[int, int, dict]]:
+    """Few enough to read. Each word keeps its own strongest, so that none is cut off."""
+    ranked = sorted(edges, key=lambda edge: -edge[2]["strength"])
+    own = {word: place for place, edge in reversed(list(enumerate(ranked))) for word in edge[:2]}
+    order = sorted(range(len(ranked)), key=lambda place: place not in own.values())
+    return [ranked[place] for place in order[: _ARROWS_PER_WORD * count]]
+
+
+def _arranged(count: int, links: list[tuple[int, int]]) -> np.ndarray:
+    """Distances on the page follow the steps between words. Parts without a link lie just beyond the farthest."""
+    if count == 1:
+        return np.zeros((1, 2))
+    graph = nx.empty_graph(count)
+    graph.add_edges_from(links)
+    steps = nx.floyd_warshall_numpy(graph)
+    steps[np.isinf(steps)] = max(0.8 * steps[np.isfinite(steps)].max(), 2)
+    distances = {word: dict(enumerate(row)) for word, row in enumerate(steps**0.8)}
+    return principal_plane(np.array(list(nx.kamada_kawai_layout(graph, dist=distances).values())))

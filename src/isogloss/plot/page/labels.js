@@ -1,0 +1,62 @@
+// Which words get a label at which zoom. The choice is made for the whole map at once, so moving it never changes it.
+
+const LABEL_HEIGHT = 15;
+const LABEL_LIFT = 11; // from a dot to the middle of its label
+const LEVELS_PER_DOUBLING = 3;
+const BUCKET = 96;
+
+/** Rectangles that do not overlap, each given by its centre and size. */
+class Boxes {
+  buckets = new Map();
+
+  /** Add a rectangle if it has room, and say whether it had. */
+  claim(x, y, width, height) {
+    const box = [x - width / 2, y - height / 2, x + width / 2, y + height / 2];
+    const keys = [];
+    for (let column = Math.floor(box[0] / BUCKET); column * BUCKET <= box[2]; column++) {
+      for (let row = Math.floor(box[1] / BUCKET); row * BUCKET <= box[3]; row++) {
+        const key = column * 32768 + row;
+        for (const other of this.buckets.get(key) ?? []) {
+          if (box[0] < other[2] && other[0] < box[2] && box[1] < other[3] && other[1] < box[3]) return false;
+        }
+        keys.push(key);
+      }
+    }
+    for (const key of keys) this.buckets.get(key)?.push(box) ?? this.buckets.set(key, [box]);
+    return true;
+  }
+}
+
+class Thinning {
+  levels = [];
+
+  /** `words` are in order of their claim to a label, and `widthOf` measures one. */
+  constructor(words, xs, ys, widthOf, leastScale) {
+    Object.assign(this, { words, xs, ys, widthOf, leastScale });
+    this.air = words.length > 300 ? [22, 15] : [6, 1];
+  }
+
+  /** A Map from each labelled word to its side: -1 above its dot, 1 below. Zooming in keeps the labels there are. */
+  at(scale) {
+    const level = Math.max(0, Math.floor(LEVELS_PER_DOUBLING * Math.log2(scale / this.leastScale) + 1e-6));
+    while (this.levels.length <= level) this.levels.push(this.next());
+    return this.levels[level];
+  }
+
+  next() {
+    const scale = this.leastScale * 2 ** (this.levels.length / LEVELS_PER_DOUBLING);
+    const before = this.levels.at(-1) ?? new Map();
+    const boxes = new Boxes();
+    const sides = new Map();
+    const place = (word, side) => {
+      const x = this.xs[word] * scale;
+      const y = this.ys[word] * scale + side * LABEL_LIFT;
+      // In a sparse view, a twin on the same spot can still have the other side.
+      const height = Math.min(LABEL_HEIGHT + this.air[1], before.size > this.words.length / 2 ? 2 * LABEL_LIFT - 1 : 99);
+      return boxes.claim(x, y, this.widthOf(word) + this.air[0], height) && sides.set(word, side);
+    };
+    for (const [word, side] of before) place(word, side) || place(word, -side);
+    for (const word of this.words) sides.has(word) || place(word, -1) || place(word, 1);
+    return sides;
+  }
+}

@@ -1,0 +1,97 @@
+"""From the words that a user typed to the rows that get drawn."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from isogloss.alignment.aligning import as_vectors as as_vectors
+from isogloss.alignment.retrieval import frequent_rows
+from isogloss.errors import DataError, SettingError, UnknownWordError
+from isogloss.formats.keys import Key
+from isogloss.vectors.keyed import KeyedVectors
+from isogloss.vectors.store import several
+
+Words: TypeAlias = Iterable[Key] | Mapping[Any, Iterable[Key]]
+
+MOST_MAPPED = 20_000
+_NAMED = 10
+
+
+class UnknownWordsError(UnknownWordError):
+    """Several words have no vector."""
+
+    def __init__(self, words: list[Any]) -> None:
+        super().__init__(words[0])
+        self.words = words
+
+    def __str__(self) -> str:
+        rest = f" and {len(self.words) - _NAMED:,} more" if len(self.words) > _NAMED else ""
+        named = ", ".join(map(repr, self.words[:_NAMED]))
+        return f"{len(self.words):,} words are not in the vocabulary: {named}{rest}; respell or remove them"
+
+    def __reduce__(self) -> tuple[type, Any]:
+        return type(self), (self.words,)
+
+
+class Chosen(NamedTuple):
+    """Distinct keys, each with its place among `names`. Without groups, `names` is empty."""
+
+    keys: list[Any]
+    groups: np.ndarray
+    names: list[str]
+
+
+def choose(vectors: KeyedVectors, words: Words, most: int, figure: str) -> Chosen:
+    """A list of words, or lists under the names of their groups. A word that comes twice keeps its first group."""
+    lists = words.values() if isinstance(words, Mapping) else [words]
+    typed = [(word, group) for group, members in enumerate(lists) for word in several(members, "words")]
+    check_count(len({word for word, _ in typed}), most, figure)
+    found: dict[Any, int] = {}
+    for key, (_, group) in zip(resolve(vectors, [word for word, _ in typed]), typed, strict=True):
+        found.setdefault(key, group)
+    names = [str(name) for name in words] if isinstance(words, Mapping) else []
+    return Chosen(list(found), np.array(list(found.values())), names)
+
+
+def resolve(vectors: KeyedVectors, words: Iterable[Key]) -> list[Any]:
+    """The key of each typed word. All the unknown ones are named at once."""
+    keys = [word if (key := vectors.resolve(word)) is None else key for word in several(words, "words")]
+    unknown = [key for key in dict.fromkeys(keys) if key not in vectors]
+    if unknown:
+        raise UnknownWordsError(unknown) if len(unknown) > 1 else UnknownWordError(unknown[0], vectors)
+    if not (usable := vectors.get_vectors(keys).any(axis=1)).all():
+        raise DataError(f"the vector of {keys[usable.argmin()]!r} is all zeros, so it has no place: leave it out")
+    return keys
+
+
+def most_frequent(vectors: KeyedVectors, count: int, most: int, figure: str) -> list[Any]:
+    check_count(count, most, figure)
+    if not (keys := vectors.keys_at(frequent_rows(vectors, count))):
+        raise DataError("there is nothing to draw: no word has a vector other than zeros")
+    return keys
+
+
+def check_count(count: int, most: int, figure: str) -> None:
+    if count < 1:
+        raise SettingError(f"{figure} needs at least one word")
+    if count > most:
+        raise SettingError(f"{figure} takes at most {most:,} words, not {count:,}: choose fewer")
+
+
+def language_names(given: tuple[str, str] | None) -> list[str]:
+    if given is None:
+        return ["Source", "Target"]
+    if len(names := several(given, "languages")) != 2:
+        raise SettingError(f"languages must be two names, such as ('English', 'French'), not {given!r}")
+    return [shown(name) for name in names]
+
+
+def shown(key: object) -> str:
+    """A key as text, with control codes and bytes that are not UTF-8 spelled out."""
+    text = str(key)
+    if text.isprintable():
+        return text
+    hidden = ("Cc", "Cs", "Cn", "Zl", "Zp")
+    return "".join(ascii(letter)[1:-1] if unicodedata.category(letter) in hidden else letter for letter in text)
