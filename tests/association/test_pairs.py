@@ -112,7 +112,7 @@ def test_unknown_words_are_reported_most_frequent_first(vectors, rng):
 
 
 def test_a_zero_vector_counts_as_none():
-    vectors = KeyedVectors.from_arrays(["cat", "dog", "pad"], np.diag([1.0, 1, 0]))
+    vectors = KeyedVectors.from_arrays(["cat", "dog", "pad"], np.array([[1.0, 1], [1, 0], [0, 0]]))
     pairs = associations("cat dog pad", vectors)
     assert (len(pairs), pairs.unknown, pairs[0].surprise) == (1, [("pad", 1)], 0)
 
@@ -167,6 +167,7 @@ def test_csv_and_json_keep_text_as_text(vectors, tmp_path):
         ("Le chat dort sur la chaise et les enfants jouent.", {}, r"another language \(French\).*\(English\)"),
         ("texts/cat-dog.txt", {}, "pass Path"),
         (["cat", "dog"], {}, "must be a string"),
+        ("cat dog", {"min_count": 2}, "min_count below 2"),
         ("cat dog", {"score": "euclid"}, "score must be"),
         ("cat dog", {"stop_words": "english"}, "must be a list"),
     ],

@@ -115,8 +115,7 @@ def find_neighbours(
     matrix = vectors.get_vectors(
         key or words[word] for word, key in zip(content, np.array(keys, object)[usable], strict=True)
     )
-    shaped = matrix.min(1) < matrix.max(1)
-    content, matrix = content[shaped], matrix[shaped]
+    content, matrix = content[matrix.any(1)], matrix[matrix.any(1)]  # a word too short for any subword gets zeros
     rows = np.full(len(words), -1)
     rows[content] = np.arange(len(content))
     token_rows = rows[ids] if names else np.where(named, -1, rows[ids])
@@ -134,6 +133,7 @@ def find_neighbours(
         raise DataError(
             f"no two of the text's content words stand together and both have a vector ({coverage.tokens:,} content "
             f"words, {coverage.unknown_tokens:,} of them unknown): give a longer text, or other vectors"
+            + (f", or a min_count below {min_count}" if min_count > 1 else "")
         )
 
     closest_first = np.argsort(right - left, kind="stable")
