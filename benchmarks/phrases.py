@@ -14,7 +14,7 @@ from isogloss.training.phrasing import join_phrases, learn_phrases
 
 
 def compare(name, sentences, connectors, repeats):
-    def row(work, theirs, ours, notes=""):
+    def row(work, theirs, ours, notes="", repeats=repeats):
         (peer_seconds, expected), (our_seconds, result) = timed(theirs, repeats), timed(ours, repeats)
         print_row(f"{name}: {work}", peer_seconds, our_seconds, notes)
         return expected, result
@@ -37,6 +37,7 @@ def compare(name, sentences, connectors, repeats):
         lambda: deque(their_frozen[sentences], maxlen=0),
         lambda: deque(frozen.freeze()[sentences], maxlen=0),  # a new copy, so that building its index is timed
         f"the same {len(frozen.phrasegrams):,} phrases",
+        max(repeats, 3),
     )
     assert list(frozen[sentences[:2000]]) == list(their_frozen[sentences[:2000]])
 

@@ -1,7 +1,6 @@
 """Joining known phrases in sentences."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from math import inf
 from typing import Any
@@ -100,7 +99,7 @@ def _dropping_index(method: Any) -> Any:
 class _Scores(dict[str, float]):
     """A dict that drops its index when phrases are added. Removed ones may stay in it, since a match is confirmed."""
 
-    index: dict[str, set[str]] | None = None
+    index: Mapping[str, Collection[str]] | None = None
     __setitem__, __ior__, update, setdefault = map(
         _dropping_index, (dict.__setitem__, dict.__ior__, dict.update, dict.setdefault)
     )
@@ -144,20 +143,20 @@ class FrozenPhrases(Joiner):
     def phrasegrams(self, scores: Mapping[str, float]) -> None:
         self._scores = _Scores(scores)
 
-    def last_words(self) -> dict[str, set[str]]:
+    def last_words(self) -> Mapping[str, Collection[str]]:
         """For each word that could begin a phrase, those that could end it. Words may hold the delimiter themselves."""
         scores, delimiter = self.phrasegrams, self._delimiter
         if scores.index is None:
-            index = defaultdict[str, set[str]](set)
+            index: dict[str, dict[str, None]] = {}  # thousands of new sets would set off a full garbage collection
             for phrase in scores:
                 firsts, cut = [], phrase.find(delimiter)
                 while cut >= 0:
-                    firsts.append(index[phrase[:cut]])
+                    firsts.append(index.setdefault(phrase[:cut], {}))
                     last = phrase[cut + len(delimiter) :]
                     for lasts in firsts:
-                        lasts.add(last)
+                        lasts[last] = None
                     cut = phrase.find(delimiter, cut + 1)
-            scores.index = dict(index)
+            scores.index = index
         return scores.index
 
     def _frozen(self) -> "FrozenPhrases":
@@ -172,23 +171,24 @@ class FrozenPhrases(Joiner):
 
     def join(self, words: Iterable[str], places: list[int] | None = None) -> list[str]:
         """Join from left to right, each word at most once. `places` is given the position of each phrase."""
-        scores, connectors, last_words = self.phrasegrams, self.connector_words, self.last_words()
+        score_of, lasts_of = self.phrasegrams.get, self.last_words().get
+        connectors, delimiter, threshold = self.connector_words, self._delimiter, self.threshold
         tokens: list[str] = []
         expected, held = None, 0  # what could end a phrase that begins with the last `held` tokens
         for word in words:
             if word in connectors:
                 held += 1
-            elif (
-                expected
-                and word in expected
-                and scores.get(phrase := self._delimiter.join([*tokens[-held:], word]), -inf) > self.threshold
-            ):
-                del tokens[-held:]
-                expected, word = None, phrase
-                if places is not None:
-                    places.append(len(tokens))
+            elif expected is None or word not in expected:
+                expected, held = lasts_of(word), 1
             else:
-                expected, held = last_words.get(word), 1
+                phrase = f"{tokens[-1] if held == 1 else delimiter.join(tokens[-held:])}{delimiter}{word}"
+                if score_of(phrase, -inf) > threshold:
+                    del tokens[-held:]
+                    expected, word = None, phrase
+                    if places is not None:
+                        places.append(len(tokens))
+                else:
+                    expected, held = lasts_of(word), 1
             tokens.append(word)
         return tokens
 
