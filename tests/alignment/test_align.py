@@ -177,7 +177,7 @@ def test_a_saved_alignment_stands_alone_and_translates_unseen_words(languages, t
     loaded, (word, other) = Alignment.load(path), languages.test[0]
     assert loaded.report == alignment.report
     assert loaded.translate_many([word, word + "s"]) == alignment.translate_many([word, word + "s"])
-    assert loaded.translate(word + "s")[0][0] == other
+    assert loaded.translate(word.upper() + "S")[0][0] == other
     assert_allclose(unit(loaded.source[word + "s"]), loaded.project([word + "s"])[0], atol=1e-5)
     loaded.save(path, subwords=False)
     with pytest.raises(UnknownWordError):
@@ -185,6 +185,15 @@ def test_a_saved_alignment_stands_alone_and_translates_unseen_words(languages, t
     source.save(path)
     with pytest.raises(FormatError, match="'alignment' is needed"):
         Alignment.load(path)
+
+
+def test_vectors_that_changed_afterwards_are_noticed(make_languages, tmp_path):
+    pair = make_languages()
+    alignment = align(pair.source, pair.target, pair.train)
+    pair.target.vectors += 0.1
+    for use in (lambda: alignment.translate(pair.words[0]), lambda: alignment.save(tmp_path / "a.safetensors")):
+        with pytest.raises(DataError, match="align them again"):
+            use()
 
 
 def test_mutual_entries_are_fewer_and_better(make_languages):

@@ -109,7 +109,8 @@ def _similarities(old: KeyedVectors, new: KeyedVectors, pairs: np.ndarray) -> np
 
     anchors = pairs[:_ANCHORS]
     maps = procrustes(*centred(anchors))
-    maps = procrustes(*centred(anchors[np.argsort(-cosines(anchors))[: round(_STEADY * len(anchors))]]))
+    if len(anchors) > 2 * max(old.vector_size, new.vector_size):  # else the rest would not pin the rotation down
+        maps = procrustes(*centred(anchors[np.argsort(-cosines(anchors))[: round(_STEADY * len(anchors))]]))
     return np.concatenate([cosines(pairs[start : start + BLOCK]) for start in range(0, len(pairs), BLOCK)])
 
 

@@ -176,6 +176,8 @@ class Alignment:
         return scores[:, :topn], rows[:, :topn]
 
     def _sides(self, reverse: bool) -> tuple[Side, Side]:
+        self._source.check_unchanged()
+        self._target.check_unchanged()
         return (self._target, self._source) if reverse else (self._source, self._target)
 
     @staticmethod
@@ -203,7 +205,8 @@ class Alignment:
         """Everything but the vectors."""
         report = self.report._asdict() | {"steps": [step._asdict() for step in self.report.steps]}
         bundle = Bundle({"anchors": self._anchors}, {"reranking": self._reranking._asdict(), "report": report})
-        return bundle.with_parts(source_side=self._source.to_bundle(), target_side=self._target.to_bundle())
+        source, target = self._sides(False)
+        return bundle.with_parts(source_side=source.to_bundle(), target_side=target.to_bundle())
 
     @classmethod
     def from_bundle(cls, bundle: Bundle, source: KeyedVectors, target: KeyedVectors) -> Self:
@@ -236,6 +239,7 @@ def _mapped_vectors(side: Side) -> KeyedVectors:
             result[rows] = block @ side.matrix
         return result
 
+    side.check_unchanged()
     vectors, ngrams = side.vectors, side.vectors.subwords
     if ngrams is not None:
         ngrams = Subwords(mapped(ngrams.table), ngrams.min_n, ngrams.max_n, ngrams.bucket, ngrams.remap)

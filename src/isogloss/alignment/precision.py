@@ -49,7 +49,7 @@ class Evaluation(NamedTuple):
 def places_of_answers(words: np.ndarray, found: np.ndarray, answers: np.ndarray) -> np.ndarray:
     """For each word's row, where the first right answer stands among the rows `found`, from 1; infinite if nowhere."""
     right = np.isin(words[:, None] << 32 | found, answers[:, 0] << 32 | answers[:, 1])
-    return np.where(right.any(axis=1), right.argmax(axis=1) + 1, np.inf)
+    return np.where(right, np.arange(found.shape[1]) + 1, np.inf).min(axis=1, initial=np.inf)
 
 
 def precision_at(places: np.ndarray, k: int) -> float:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from isogloss.errors import UnknownWordError
+from isogloss.errors import DataError, UnknownWordError
 from isogloss.formats.keys import Key
 from isogloss.formats.native import Bundle
 from isogloss.vectors.keyed import KeyedVectors
@@ -82,6 +82,17 @@ class Side:
     scale: np.ndarray  # takes each mapped row to unit length; zero for a zero row
     hubness: np.ndarray
 
+    def __post_init__(self) -> None:
+        self._fingerprint = self._sample()
+
+    def check_unchanged(self) -> None:
+        """The vectors are shared with the caller, who may have trained them further."""
+        if self._sample() != self._fingerprint:
+            raise DataError("the vectors have changed since they were aligned: align them again")
+
+    def _sample(self) -> tuple[int, bytes]:
+        return len(self.vectors), self.vectors.vectors[:: len(self.vectors) // 32 + 1].tobytes()
+
     @classmethod
     def of(cls, vectors: KeyedVectors, matrix: np.ndarray, others: np.ndarray | None = None) -> "Side":
         """Hubness is measured against `others`, unit rows of the joint space; without them it is zero."""
@@ -98,6 +109,10 @@ class Side:
     def ranks(self) -> np.ndarray:
         return frequency_ranks(self.vectors)
 
+    @cached_property
+    def _is_lower_cased(self) -> bool:
+        return "".join(map(str, self.keys(np.arange(min(256, len(self.vectors)))))).islower()
+
     def keys(self, rows: np.ndarray) -> list[Any]:
         return self.vectors.keys_at(rows.ravel().tolist())
 
@@ -112,9 +127,11 @@ class Side:
         keys = []
         for word in typed:
             key = self.vectors.resolve(word)
-            if key is None and not (isinstance(word, str) and word.strip() and self.vectors.infers_unseen_words):
-                raise UnknownWordError(word, self.vectors.index_to_key)
-            keys.append(word if key is None else key)
+            if key is None:
+                if not (isinstance(word, str) and word.strip() and self.vectors.infers_unseen_words):
+                    raise UnknownWordError(word, self.vectors.index_to_key)
+                key = word.lower() if self._is_lower_cased else word
+            keys.append(key)
         rows = np.array([self.vectors.get_index(key, -1) for key in keys], np.int64)
         return Words(keys, rows, unit(self.vectors.get_vectors(keys) @ self.matrix))
 
