@@ -14,9 +14,12 @@ __version__ = "0.1.0"
 _HOMES = {
     "Alignment": "alignment",
     "CallbackAny2Vec": "training.callbacks",
+    "ENGLISH_CONNECTOR_WORDS": "text.phrases",
     "FastText": "training.models",
+    "FrozenPhrases": "text.phrases",
     "KeyedVectors": "vectors.keyed",
     "LineSentence": "training.sources",
+    "Phraser": "text.phrases",
     "Phrases": "text.phrases",
     "SymmetryMetric": "association",
     "TextClassifier": "alignment",

@@ -8,45 +8,59 @@ from typing import Any
 
 from isogloss.errors import SettingError
 from isogloss.formats.streams import PathLike
+from isogloss.text.phrases import FrozenPhrases, Phrases
 from isogloss.text.splitter import Splitter
 from isogloss.training.corpus import Corpus
 from isogloss.training.encoding import encode_files, encode_sentences
+from isogloss.training.phrasing import join_phrases, learn_phrases
 from isogloss.training.sources import Files, LineSentence, list_files
 
 
 class Reader:
     """Keeps the last corpus that it read, for when the same input comes again unchanged or used up."""
 
-    def __init__(self) -> None:
+    def __init__(self, phrases: bool | Phrases | FrozenPhrases = False) -> None:
+        if not isinstance(phrases, bool | Phrases | FrozenPhrases):
+            raise SettingError(f"phrases must be True, False or a Phrases, not {phrases!r:.60}")
         self.corpus: Corpus | None = None
+        self._phrases = phrases  # until the first corpus has settled them
         self._stamp: object = None
         self._stream: object = None
 
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return Reader, ()  # a copy of a model does not take the corpus along
+    def __reduce__(self) -> tuple[type, tuple[object]]:
+        return Reader, (self._phrases,)  # a copy of a model does not take the corpus along
 
     def read(
-        self,
-        sentences: Iterable[Any] | None,
-        files: Files | None,
-        splitter: Splitter,
-        split_strings: bool,
-        workers: int,
-    ) -> Corpus:
+        self, sentences: Iterable[Any] | None, files: Files | None, splitter: Splitter, splits: bool, workers: int
+    ) -> tuple[Corpus, Splitter]:
+        """The corpus with its phrases joined, and the splitter with those phrases. `splits` allows strings."""
         if sentences is not None and files is not None:
             raise SettingError("give either sentences or corpus_file, not both")
+        earlier, bare = self.corpus, splitter.with_phrases()
         if isinstance(sentences, LineSentence) and sentences.limit is None:
-            sentences, files, splitter = None, sentences.files, Splitter("whitespace")
+            sentences, files, bare = None, sentences.files, Splitter("whitespace")
         if files is not None:
             paths = list_files(files)
-            stamp = splitter, list(map(_stamp, paths))
+            stamp = bare, list(map(_stamp, paths))
             if stamp != self._stamp:
-                self.corpus, self._stamp, self._stream = encode_files(paths, splitter, workers), stamp, None
+                self.corpus, self._stamp, self._stream = encode_files(paths, bare, workers), stamp, None
         elif sentences is not None:
-            self._read_sentences(sentences, splitter if split_strings else None, workers)
+            self._read_sentences(sentences, bare if splits else None, workers)
         if self.corpus is None:
             raise SettingError("there is no corpus: pass sentences, or corpus_file")
-        return self.corpus
+        if self.corpus is not earlier:
+            if self._phrases is not False:
+                splitter, self._phrases = splitter.with_phrases(self._settle_phrases(self.corpus)), False
+            for layer in splitter.phrases:
+                self.corpus = join_phrases(self.corpus, layer)
+        return self.corpus, splitter
+
+    def _settle_phrases(self, corpus: Corpus) -> Phrases | FrozenPhrases:
+        if isinstance(self._phrases, bool):
+            return learn_phrases(corpus)
+        if isinstance(self._phrases, Phrases) and not self._phrases.corpus_word_count:
+            return learn_phrases(corpus, self._phrases)
+        return self._phrases
 
     def _read_sentences(self, sentences: Iterable[Any], splitter: Splitter | None, workers: int) -> None:
         if isinstance(sentences, str | bytes | os.PathLike):

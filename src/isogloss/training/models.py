@@ -9,6 +9,7 @@ from isogloss.errors import SettingError
 from isogloss.formats import native
 from isogloss.formats.keys import Key
 from isogloss.formats.streams import PathLike
+from isogloss.text.phrases import FrozenPhrases, Phrases
 from isogloss.text.splitter import Tokenizer
 from isogloss.training.settings import Settings
 from isogloss.training.sources import Files
@@ -21,6 +22,7 @@ class Word2Vec(Trainable):
 
     `sentences` is any iterable of lists of words, and is read once. `corpus_file` is one or more files or folders with
     a sentence to a line, split on white space. `tokenizer` splits files' lines, or sentences that are strings.
+    `phrases` joins words such as new_york first: learnt from the corpus, or by a `Phrases` of yours.
     `reproducible` gives the same bytes on any number of `workers`. With `checkpoint`, the run is saved there every
     `checkpoint_interval` seconds and on Ctrl-C, and the same call resumes it.
     """
@@ -57,6 +59,7 @@ class Word2Vec(Trainable):
         *,
         reproducible: bool = False,
         tokenizer: Tokenizer | None = None,
+        phrases: bool | Phrases | FrozenPhrases = False,
         device: str = "cpu",
         checkpoint: PathLike | None = None,
         checkpoint_interval: float = 300,

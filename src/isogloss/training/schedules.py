@@ -7,7 +7,7 @@ import numba
 import numpy as np
 
 from isogloss.training.job import Job, Shards
-from isogloss.training.kernels.copies import IN_PLACE, NOT_HELD, Copies, Model, merge_round, weigh_round
+from isogloss.training.kernels.copies import IN_PLACE, NOT_HELD, Copies, Model, Places, merge_round, weigh_round
 from isogloss.training.kernels.damping import stiffness
 from isogloss.training.kernels.plan import POOL_REACH, Plan
 from isogloss.training.kernels.shards import Worker, train_shards
@@ -19,7 +19,7 @@ from isogloss.training.weights import aligned_rows
 
 _LARGEST_SHARD, _SMALLEST_SHARD = 2048, 256  # tokens
 _BUSY_USES = 16
-_SUBWORD_LIFETIME = 1  # shards
+_CROWD = 1
 _NEED = 4
 _LIFE = 128
 _LANES = 8  # shards in a round
@@ -70,11 +70,16 @@ class _OnProcessor:
             weights.first["outputs"],
             *job.subword_parts,
             *stiffness(settings.sg, job.mean_context),
+            self.in_flight(length // self.shard_size) / _CROWD,
             np.zeros(weights.first["spare"] + 1),
         )
         self.uses_per_shard = job.row_uses * self.shard_size / length
         self.train = _compiled_once(train_shards)
         self._rows: list[np.ndarray] = []  # kernels know these by address only
+
+    def in_flight(self, shards: int) -> int:
+        """How many shards are trained unaware of each other."""
+        return self.team.size
 
     def shards_in(self, seconds: float) -> int:
         """Very roughly what a thread does in that time; the same on every machine."""
@@ -90,6 +95,7 @@ class _OnProcessor:
         width = -(-(int(np.diff(sampler.path_starts).max(initial=0)) + 1 + sampler.negative) // OUTPUTS) * OUTPUTS
         pool = self.shard_size * sampler.negative + POOL_REACH
         slots = min(int(borrowed.sum()), lifetime * (words + self.shard_size * width)) + 1
+        parts = int(np.diff(self.model.part_starts).max(initial=0)) + 1
         hidden, copies = aligned_rows(2, stride), aligned_rows(2 * slots, stride)
         self._rows += hidden, copies
 
@@ -99,18 +105,23 @@ class _OnProcessor:
         outputs = self.shard_size * width + LANES
         return Worker(
             Plan(*map(zeros, [words] * 4), zeros(outputs), zeros(outputs, np.float32), zeros(pool, np.int32)),
-            Workbench(zeros(2 * reach + 16), hidden.ctypes.data + 4 * stride * np.arange(2), zeros(LANES, np.float32)),
+            Workbench(
+                zeros(2 * reach + 16),
+                np.ones(2 * reach, np.float32),
+                hidden.ctypes.data + 4 * stride * np.arange(2),
+                zeros(LANES, np.float32),
+            ),
             Copies(
                 address=copies.ctypes.data,
                 slots=np.where(np.append(borrowed, True), NOT_HELD, IN_PLACE).astype(np.int32),
                 owners=zeros(slots, np.int32),
                 uses=zeros(slots + 1, np.int32),
-                settled_before=zeros(slots, np.float64),
-                free=np.arange(slots, dtype=np.int32),
+                others=zeros(slots, np.float64),
+                order=np.arange(slots, dtype=np.int32),
                 held=zeros(1),
-                pair=zeros(2),
-                parts=zeros(int(np.diff(self.model.part_starts).max(initial=0)) + 1),
+                crowds=zeros(len(self.job.weights.matrix) if len(self.model.parts) else 0, np.float32),
             ),
+            Places(zeros(2), zeros(parts), zeros(parts, np.float32)),
         )
 
     def publish(self) -> None:
@@ -128,7 +139,7 @@ class FreeRunning(_OnProcessor):
         borrowed = self.uses_per_shard * min(self.team.size - 1, 8) >= _NEED
         self.lifetime = _LIFE
         if job.settings.bucket:
-            borrowed[: len(job.keep)], self.lifetime = True, _SUBWORD_LIFETIME
+            borrowed[: len(job.keep)] = True
         self.workers = [self.new_worker(borrowed, self.lifetime) for _ in range(self.team.size)]
         self.shards_per_step = self.shards_in(0.2) * self.team.size
 
@@ -146,9 +157,12 @@ class InRounds(_OnProcessor):
     def __init__(self, job: Job, workers: int) -> None:
         super().__init__(job, min(workers, _LANES))
         self.lanes = [self.new_worker(np.ones(len(job.row_uses), bool), 1) for _ in range(_LANES)]
-        self.width = max(1, min(_LANES, len(job.corpus.tokens) // self.shard_size // 8))
+        self.width = self.in_flight(len(job.corpus.tokens) // self.shard_size)
         self.shards_per_step = -(-self.shards_in(0.2) // self.width) * self.width
         self.weigh, self.merge = _compiled_once(weigh_round), _compiled_once(merge_round)
+
+    def in_flight(self, shards: int) -> int:
+        return max(1, min(_LANES, shards // 8))
 
     def step(self, shards: Shards) -> Tally:
         rounds = [self._round(shards.part(at, at + self.width)) for at in range(0, len(shards.spans), self.width)]
@@ -165,7 +179,11 @@ class InRounds(_OnProcessor):
         self.team.each(train)
         copies = tuple(lane.copies for lane in self.lanes)
         self.weigh(self.model, copies, shards.rates[0])
-        self.team.each(lambda member: self.merge(self.model, copies, member, self.team.size))
+        self.team.each(
+            lambda member: self.merge(
+                self.model, copies, self.lanes[member].places, shards.rates[0], member, self.team.size
+            )
+        )
         return tallies
 
 

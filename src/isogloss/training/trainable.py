@@ -14,6 +14,7 @@ from isogloss.formats.atomic import check_writable
 from isogloss.formats.keys import Key
 from isogloss.formats.native import Bundle
 from isogloss.formats.streams import PathLike
+from isogloss.text.phrases import FrozenPhrases, Phrases
 from isogloss.text.splitter import Splitter, Tokenizer
 from isogloss.text.tokenizer import tokenize
 from isogloss.training import loop
@@ -49,6 +50,7 @@ class Trainable:
         corpus_file: Files | None,
         workers: int | None,
         tokenizer: Tokenizer | None,
+        phrases: bool | Phrases | FrozenPhrases,
         device: str,
         checkpoint: PathLike | None,
         checkpoint_interval: float,
@@ -81,7 +83,7 @@ class Trainable:
         self.total_train_time = self.running_training_loss = 0.0
         self.losses: list[float] = []
         self._keep = np.empty(0)
-        self._reader = Reader()
+        self._reader = Reader(phrases)
         self._weights: Weights | None = None
         self._last_job: str | None = None
         self._trim_rule = trim_rule
@@ -148,7 +150,8 @@ class Trainable:
         if self.tokenizer is not None:
             self.wv.splitter = self.wv.splitter.using(self.tokenizer)
         splits = self.tokenizer is not None or self.wv.splitter.kind == "custom"
-        return self._reader.read(sentences, files, self.wv.splitter, splits, self.workers)
+        corpus, self.wv.splitter = self._reader.read(sentences, files, self.wv.splitter, splits, self.workers)
+        return corpus
 
     def _add_words(self, keys: Sequence[Any], counts: np.ndarray, trim_rule: TrimRule | None, update: bool) -> None:
         settings = Settings.of(self)

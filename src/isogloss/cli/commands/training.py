@@ -42,6 +42,7 @@ def train(
     max_n: Annotated[int | None, Option(help="The longest n-gram.  [default: 6]")] = None,
     bucket: Annotated[int | None, Option(help="Rows for n-grams.  [default: 2000000]")] = None,
     pretokenized: Annotated[bool, Option("--pretokenized", help="Split on white space only, and keep case.")] = False,
+    phrases: Annotated[bool, Option("--phrases", help="Join common phrases, such as new_york, first.")] = False,
     seed: Annotated[int, Option(help="Of all random choices.")] = 1,
     reproducible: Annotated[bool, Option("--reproducible", help="The same bytes on every run; slower.")] = False,
     workers: Annotated[int | None, Option(help="Threads.  [default: all usable cores]")] = None,

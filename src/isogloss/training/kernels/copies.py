@@ -27,7 +27,8 @@ class Model(NamedTuple):
     parts: np.ndarray
     input_stiffness: float  # see `damping.stiffness`
     output_stiffness: float
-    settled: np.ndarray  # for each row, the sum of `damping.settled` over all copies ever handed back
+    crowd_factor: float  # from what one shard's other words do to an n-gram, to what a word feels of all in flight
+    settled: np.ndarray  # for each row, the sum of `damping.settled` over its copies
 
 
 class Copies(NamedTuple):
@@ -35,41 +36,49 @@ class Copies(NamedTuple):
 
     address: int
     slots: np.ndarray  # for each row: its slot, IN_PLACE or NOT_HELD
-    owners: np.ndarray  # for each slot: its row, or NOT_HELD
+    owners: np.ndarray  # for each slot: its row
     uses: np.ndarray  # the last entry takes the uses of rows that are trained in place
-    settled_before: np.ndarray  # `Model.settled` when the row was borrowed
-    free: np.ndarray  # slots, of which free[:held[0]] are taken
+    others: np.ndarray  # `Model.settled` when the row was borrowed; after `weigh_round`, what the round made it
+    order: np.ndarray  # of the slots; order[:held[0]] are taken
     held: np.ndarray
-    pair: np.ndarray  # scratch, for two addresses
-    parts: np.ndarray  # scratch, for the addresses of a row's parts
+    crowds: np.ndarray  # for each n-gram row, the sum of `damping.settled` over the words being handed back
+
+
+class Places(NamedTuple):
+    """Scratch space: the addresses of a slot's two rows and of the rows behind it, and a factor for each of those."""
+
+    pair: np.ndarray
+    parts: np.ndarray
+    shares: np.ndarray
 
 
 @helper
-def _locate_parts(model: Model, row: int, addresses: np.ndarray) -> int:
-    addresses[0], count = model.address + 4 * model.stride * row, 1
+def _ngrams(model: Model, row: int) -> tuple[int, int]:
+    """Where a row's n-grams start in `model.parts`, and how many there are."""
     if row + 1 < len(model.part_starts):
-        for part in range(model.part_starts[row], model.part_starts[row + 1]):
-            addresses[count] = model.address + 4 * model.stride * model.parts[part]
-            count += 1
-    return count
+        return model.part_starts[row], model.part_starts[row + 1] - model.part_starts[row]
+    return 0, 0
 
 
 @helper
-def _fetch(model: Model, copies: Copies, slot: int) -> None:
-    prefetch(copies.parts, 0, _locate_parts(model, copies.owners[slot], copies.parts), model.stride)
+def _locate(model: Model, copies: Copies, slot: int, places: Places) -> int:
+    """Point `places` at a slot, and return the number of rows behind it."""
+    row, row_bytes = copies.owners[slot], 4 * model.stride
+    places.pair[0] = copies.address + 2 * slot * row_bytes
+    places.pair[1] = places.pair[0] + row_bytes
+    places.parts[0] = model.address + row * row_bytes
+    start, ngrams = _ngrams(model, row)
+    for part in range(ngrams):
+        places.parts[part + 1] = model.address + model.parts[np.uint64(start + part)] * row_bytes
+    return ngrams + 1
 
 
 @helper
-def _locate_slot(model: Model, copies: Copies, slot: int, pair: np.ndarray) -> None:
-    pair[0] = copies.address + 8 * model.stride * slot
-    pair[1] = pair[0] + 4 * model.stride
-
-
-@helper
-def _locate(model: Model, copies: Copies, slot: int) -> int:
-    """Point `copies.pair` at a slot and `copies.parts` at the rows behind it, and return their number."""
-    _locate_slot(model, copies, slot, copies.pair)
-    return _locate_parts(model, copies.owners[slot], copies.parts)
+def _fetch(model: Model, copies: Copies, place: int, places: Places) -> None:
+    """Start fetching the rows that a loop now at `order[place]` will soon need."""
+    ahead = 2 if len(model.parts) else _LOOKAHEAD
+    count = _locate(model, copies, copies.order[min(place + ahead, copies.held[0] - 1)], places)
+    prefetch(places.parts, 0, count, model.stride)
 
 
 @helper
@@ -79,7 +88,29 @@ def _settled(model: Model, copies: Copies, slot: int, rate: float) -> float:
 
 
 @helper
-def borrow(model: Model, copies: Copies, rows: np.ndarray, count: int) -> None:
+def count_crowds(model: Model, copies: Copies, first: int, rate: float, clear: bool) -> None:
+    """Fill in, or clear, `crowds` for the slots from `order[first]` on."""
+    if len(model.parts):
+        for slot in copies.order[first : copies.held[0]]:
+            own = _settled(model, copies, slot, rate)
+            start, ngrams = _ngrams(model, copies.owners[slot])
+            for part in range(ngrams):
+                row = np.uint64(model.parts[np.uint64(start + part)])
+                copies.crowds[row] = 0 if clear else copies.crowds[row] + own
+
+
+@helper
+def _damp_ngrams(model: Model, copies: Copies, slot: int, own: float, places: Places) -> None:
+    """Words that share an n-gram each moved it unaware of the others, so it is damped like a row with many copies."""
+    places.shares[0] = 1
+    start, ngrams = _ngrams(model, copies.owners[slot])
+    for part in range(ngrams):
+        crowd = copies.crowds[np.uint64(model.parts[np.uint64(start + part)])]
+        places.shares[part + 1] = merge_weight((crowd - own) * model.crowd_factor)
+
+
+@helper
+def borrow(model: Model, copies: Copies, places: Places, rows: np.ndarray, count: int) -> None:
     """Turn `rows[:count]` into addresses, copying those that are neither held yet nor trained in place."""
     slots, uses, row_bytes = copies.slots, copies.uses, 4 * model.stride
     first = held = copies.held[0]
@@ -87,76 +118,93 @@ def borrow(model: Model, copies: Copies, rows: np.ndarray, count: int) -> None:
         row = rows[place]
         slot = slots[np.uint64(row)]
         if slot == NOT_HELD:
-            slot = copies.free[held]
+            slot = copies.order[held]
             slots[row], copies.owners[slot], uses[slot] = slot, row, 0
             held += 1
         uses[slot] += 1
         rows[place] = model.address + row * row_bytes if slot < 0 else copies.address + 2 * slot * row_bytes
     copies.held[0] = held
     for place in range(first, held):
-        _fetch(model, copies, copies.free[min(place + _LOOKAHEAD, held - 1)])
-        slot = copies.free[place]
-        copies.settled_before[slot] = model.settled[copies.owners[slot]]
-        parts = _locate(model, copies, slot)
-        gather(copies.pair, copies.parts, parts, 1 / parts, model.stride)
+        _fetch(model, copies, place, places)
+        slot = copies.order[place]
+        copies.others[slot] = model.settled[copies.owners[slot]]
+        parts = _locate(model, copies, slot, places)
+        gather(places.pair, places.parts, parts, 1 / parts, model.stride)
 
 
 @helper
-def hand_back(model: Model, copies: Copies, least_uses: int, rate: float) -> None:
-    """Add to the model the changes of the copies that were used `least_uses` times, and free their slots."""
-    free, held, staying = copies.free, copies.held[0], 0
+def hand_back(model: Model, copies: Copies, places: Places, least_uses: int, rate: float) -> None:
+    """Add to the model the changes of the copies that were used `least_uses` times, and free their slots.
+
+    Each is damped by what other threads handed back to its row meanwhile, so a word that only this thread met is not.
+    """
+    order, held, staying = copies.order, copies.held[0], np.int64(0)
     for place in range(held):
-        slot = free[place]
-        free[place], free[staying] = free[staying], slot
-        staying += copies.uses[slot] < least_uses
+        slot = order[place]
+        order[place], order[staying] = order[staying], slot
+        staying += copies.uses[slot] < least_uses and copies.owners[slot] + 1 >= len(model.part_starts)
+    count_crowds(model, copies, staying, rate, np.bool_(False))
     for place in range(staying, held):
-        _fetch(model, copies, free[min(place + _LOOKAHEAD, held - 1)])
-        slot = free[place]
-        row = copies.owners[slot]
-        total = model.settled[row] + _settled(model, copies, slot, rate)
+        _fetch(model, copies, place, places)
+        slot = order[place]
+        row, own = copies.owners[slot], _settled(model, copies, slot, rate)
+        total = model.settled[row] + own
         model.settled[row], copies.slots[row] = total, NOT_HELD
-        weight = merge_weight(max(total - copies.settled_before[slot], 0.0))
-        scatter(copies.pair, copies.parts, _locate(model, copies, slot), weight, model.stride)
+        _damp_ngrams(model, copies, slot, own, places)
+        parts, weight = _locate(model, copies, slot, places), merge_weight(total - copies.others[slot])
+        scatter(places.pair, places.parts, places.shares, parts, weight, model.stride)
+    count_crowds(model, copies, staying, rate, np.bool_(True))
     copies.held[0] = staying
 
 
 @kernel
 def weigh_round(model: Model, lanes: tuple[Copies, ...], rate: float) -> None:
-    """End a round in which every lane kept its copies: leave each copy's merge weight in `settled_before`."""
+    """End a round in which every lane kept its copies, by adding up how far they have settled each row."""
     for copies in lanes:
         for slot in range(copies.held[0]):
             model.settled[copies.owners[slot]] += _settled(model, copies, slot, rate)
     for copies in lanes:
         for slot in range(copies.held[0]):
-            copies.settled_before[slot] = merge_weight(model.settled[copies.owners[slot]])
+            copies.others[slot] = model.settled[copies.owners[slot]]
     for copies in lanes:
         for row in copies.owners[: copies.held[0]]:
-            model.settled[row], copies.slots[row] = 0, NOT_HELD
+            model.settled[row] = 0
 
 
 @kernel
-def merge_round(model: Model, lanes: tuple[Copies, ...], share: int, shares: int) -> None:
-    """Add a weighed round's changes to one share of the rows. Each row takes them in the same order on any thread."""
-    pair, parts = np.empty(2, np.int64), np.empty_like(lanes[0].parts)
+def merge_round(model: Model, lanes: tuple[Copies, ...], places: Places, rate: float, member: int, size: int) -> None:
+    """Add a weighed round's changes to one team member's rows. Each row takes them in the same order on any thread."""
     for copies in lanes:
         held = copies.held[0]
         for slot in range(held):
-            ahead = min(slot + _LOOKAHEAD, held - 1)
-            count = _locate_share(model, copies.owners[ahead], parts, share, shares)
+            count = _keep_own(
+                model, places, _locate(model, copies, min(slot + _LOOKAHEAD, held - 1), places), member, size
+            )
             if count:
-                prefetch(parts, 0, count, model.stride)
-                _locate_slot(model, copies, ahead, pair)
-                prefetch(pair, 0, 2, model.stride)
-            count = _locate_share(model, copies.owners[slot], parts, share, shares)
+                prefetch(places.parts, 0, count, model.stride)
+                prefetch(places.pair, 0, 2, model.stride)
+            _damp_ngrams(model, copies, slot, _settled(model, copies, slot, rate), places)
+            count = _keep_own(model, places, _locate(model, copies, slot, places), member, size)
             if count:
-                _locate_slot(model, copies, slot, pair)
-                scatter(pair, parts, count, copies.settled_before[slot], model.stride)
+                scatter(
+                    places.pair, places.parts, places.shares, count, merge_weight(copies.others[slot]), model.stride
+                )
 
 
 @helper
-def _locate_share(model: Model, row: int, addresses: np.ndarray, share: int, shares: int) -> int:
+def _keep_own(model: Model, places: Places, parts: int, member: int, size: int) -> int:
     count = 0
-    for part in range(_locate_parts(model, row, addresses)):
-        addresses[count] = addresses[part]
-        count += below(random_bits(addresses[part] - model.address, 0), shares) == share
+    for part in range(parts):
+        address = places.parts[part]
+        places.parts[count], places.shares[count] = address, places.shares[part]
+        count += below(random_bits(address - model.address, 0), size) == member
     return count
+
+
+@helper
+def start_round(model: Model, copies: Copies) -> None:
+    """Free the slots that the last round merged."""
+    count_crowds(model, copies, np.int64(0), 0.0, np.bool_(True))
+    for row in copies.owners[: copies.held[0]]:
+        copies.slots[row] = NOT_HELD
+    copies.held[0] = 0

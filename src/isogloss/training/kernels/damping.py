@@ -10,14 +10,12 @@ from typing import Any
 import numpy as np
 from numba.extending import register_jitable
 
-# Copies may together move a row this many times its way to rest. Updates that arrive late are stable below pi / 2.
-_LIMIT = 1.5
-
 
 def stiffness(skipgram: bool, mean_context: float) -> tuple[float, float]:
     """How hard one use pulls an input row, and an output row, towards rest, per unit of learning rate."""
-    predictions = mean_context if skipgram else 1.0
-    return predictions, predictions / 4
+    if skipgram:
+        return mean_context / 1.5, mean_context / 6
+    return mean_context / 2.25, 1 / 6
 
 
 @register_jitable
@@ -29,4 +27,4 @@ def settled(pull: Any) -> Any:
 @register_jitable
 def merge_weight(total_settled: Any) -> Any:
     """The factor for each copy's change, given the sum of `settled` over the copies."""
-    return _LIMIT / np.maximum(total_settled, _LIMIT)
+    return 1 / np.maximum(total_settled, 1)

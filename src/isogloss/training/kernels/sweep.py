@@ -21,6 +21,7 @@ class Workbench(NamedTuple):
     """A thread's scratch space."""
 
     context: np.ndarray  # addresses of a window's rows
+    ones: np.ndarray  # as many
     hidden: np.ndarray  # addresses of two rows, for CBOW's joined context after and before its update
     losses: np.ndarray  # one register
 
@@ -29,7 +30,7 @@ class Workbench(NamedTuple):
 def sweep(objective: Objective, plan: Plan, bench: Workbench, first: int, last: int, kept: int, rate: float) -> int:
     """Train on a plan whose rows have become addresses. Adds to `bench.losses`, and returns the predictions made."""
     inputs, outputs, signs, starts, stride = plan.inputs, plan.outputs, plan.signs, plan.starts, objective.stride
-    context, hidden, losses = bench
+    context, ones, hidden, losses = bench
     predictions = 0
     for word in range(first, last):
         ahead = np.uint64(min(word + _LOOKAHEAD, last - 1))
@@ -53,5 +54,5 @@ def sweep(objective: Objective, plan: Plan, bench: Workbench, first: int, last: 
                 update(rows, row, min(count - row, MOST_INPUTS), outputs, signs, tile, rate, stride, losses)
         if not objective.skipgram:
             # As in gensim, each word takes the whole change of a mean, and its share of the change of a sum.
-            scatter(hidden, context, size, 1.0 if objective.cbow_mean else 1 / size, stride)
+            scatter(hidden, context, ones, size, 1.0 if objective.cbow_mean else 1 / size, stride)
     return predictions

@@ -172,17 +172,18 @@ def gather(builder: ir.IRBuilder, *arguments: ir.Value) -> None:
                 target[k] = total[0] * splat(builder, weight)
 
 
-@_emitted(_ARRAY, _ARRAY, _INDEX, types.float32, _INDEX)
+@_emitted(_ARRAY, _ARRAY, _ARRAY, _INDEX, types.float32, _INDEX)
 def scatter(builder: ir.IRBuilder, *arguments: ir.Value) -> None:
-    """scatter(pair, rows, count, weight, stride): add weight * (pair[0] - pair[1]) to each of rows[:count]."""
-    pair, rows, count, weight, stride = arguments
+    """scatter(pair, rows, shares, count, weight, stride): rows[i] += shares[i] * weight * (pair[0] - pair[1])."""
+    pair, rows, shares, count, weight, stride = arguments
     after, before = _rows(builder, pair, count.type(0), 2)
     for offsets in by_stretch(builder, stride):
         changes = [after[k] - before[k] for k in offsets]
         with along(builder, count, 1) as place:
             (row,) = _rows(builder, rows, place, 1)
+            share = Floats(builder, shares).broadcast(place) * splat(builder, weight)
             for change, k in zip(changes, offsets, strict=True):
-                row[k] = change * splat(builder, weight) + row[k]
+                row[k] = change * share + row[k]
 
 
 @_emitted(_ARRAY, _ARRAY, _INDEX, _INDEX, _INDEX)
