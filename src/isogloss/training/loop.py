@@ -50,6 +50,7 @@ def run(job: Job, schedule: Schedule, position: Position, hooks: Hooks) -> None:
         if hook:
             schedule.publish()
             hook()
+            schedule.adopt()
 
     def save() -> None:
         if hooks.checkpoint:
@@ -57,6 +58,7 @@ def run(job: Job, schedule: Schedule, position: Position, hooks: Hooks) -> None:
             guard.check_weights()
             hooks.checkpoint()
 
+    schedule.adopt()
     started = saved = time.monotonic()
     done, trained = position.epoch * length + position.shard * position.shard_size, 0
     with progress("Training", epochs * length, done=done) as bar:

@@ -18,10 +18,9 @@ from isogloss.training.threads import Team
 from isogloss.training.weights import aligned_rows
 
 _LARGEST_SHARD, _SMALLEST_SHARD = 2048, 256  # tokens
-_BUSY_USES = 16
-_CROWD = 1
-_NEED = 4
-_LIFE = 128
+_BORROW_FROM = 4  # uses of a row by other threads during one shard
+_BUSY_USES = 16  # after which a copy is handed back
+_LIFETIME = 128  # shards after which every copy is
 _LANES = 8  # shards in a round
 
 
@@ -41,6 +40,9 @@ class Schedule(Protocol):
 
     def publish(self) -> None:
         """Bring the job's weights up to date, for a callback, a checkpoint or the end."""
+
+    def adopt(self) -> None:
+        """Go on from the job's weights, which a checkpoint or a callback may have changed. Called before any step."""
 
     def close(self) -> None: ...
 
@@ -70,7 +72,7 @@ class _OnProcessor:
             weights.first["outputs"],
             *job.subword_parts,
             *stiffness(settings.sg, job.mean_context),
-            self.in_flight(length // self.shard_size) / _CROWD,
+            self.in_flight(length // self.shard_size),
             np.zeros(weights.first["spare"] + 1),
         )
         self.uses_per_shard = job.row_uses * self.shard_size / length
@@ -127,6 +129,9 @@ class _OnProcessor:
     def publish(self) -> None:
         pass
 
+    def adopt(self) -> None:
+        pass
+
     def close(self) -> None:
         self.team.shutdown()
 
@@ -136,17 +141,16 @@ class FreeRunning(_OnProcessor):
 
     def __init__(self, job: Job, workers: int) -> None:
         super().__init__(job, workers)
-        borrowed = self.uses_per_shard * min(self.team.size - 1, 8) >= _NEED
-        self.lifetime = _LIFE
+        borrowed = self.uses_per_shard * min(self.team.size - 1, 8) >= _BORROW_FROM
         if job.settings.bucket:
             borrowed[: len(job.keep)] = True
-        self.workers = [self.new_worker(borrowed, self.lifetime) for _ in range(self.team.size)]
+        self.workers = [self.new_worker(borrowed, _LIFETIME) for _ in range(self.team.size)]
         self.shards_per_step = self.shards_in(0.2) * self.team.size
 
     def step(self, shards: Shards) -> Tally:
         shared, tickets = (self.job.sampler, self.objective, self.model), np.zeros(1, np.int64)
         tallies = self.team.each(
-            lambda member: self.train(*shared, self.workers[member], *shards, tickets, _BUSY_USES, self.lifetime)
+            lambda member: self.train(*shared, self.workers[member], *shards, tickets, _BUSY_USES, _LIFETIME)
         )
         return Tally(*map(sum, zip(*tallies, strict=True)))
 
@@ -185,7 +189,3 @@ class InRounds(_OnProcessor):
             )
         )
         return tallies
-
-
-def choose_schedule(job: Job, workers: int) -> Schedule:
-    return InRounds(job, workers) if job.settings.reproducible else FreeRunning(job, workers)

@@ -22,7 +22,7 @@ from isogloss.training.checkpoints import Checkpoint
 from isogloss.training.corpus import Corpus
 from isogloss.training.inputs import Reader
 from isogloss.training.job import Job
-from isogloss.training.schedules import choose_schedule
+from isogloss.training.placement import check_placement, choose_schedule
 from isogloss.training.settings import Settings, whole_number
 from isogloss.training.sources import Files
 from isogloss.training.vocabulary import TrimRule, choose_words, keep_chances, no_words_error
@@ -94,8 +94,7 @@ class Trainable:
 
     def _check_options(self) -> None:
         self.workers = whole_number("workers", self.workers, 1, 4096)
-        if self.device not in ("cpu", "auto"):
-            raise SettingError(f"training runs on device='cpu' or 'auto', not {self.device!r}")
+        check_placement(Settings.of(self), self.device)
         if self.checkpoint is not None:
             if not isinstance(self.checkpoint_interval, int | float) or not self.checkpoint_interval >= 0:
                 raise SettingError(f"checkpoint_interval must be seconds, 0 or more, not {self.checkpoint_interval!r}")
@@ -280,7 +279,7 @@ class Trainable:
             catch_up()
             checkpoint.save(self.to_bundle(), position)
 
-        schedule = choose_schedule(job, self.workers)
+        schedule = choose_schedule(job, self.workers, self.device)
         try:
             position, hooks = loop.Position(schedule.shard_size), loop.Hooks()
             if self.checkpoint is not None:

@@ -46,7 +46,7 @@ def train(
     seed: Annotated[int, Option(help="Of all random choices.")] = 1,
     reproducible: Annotated[bool, Option("--reproducible", help="The same bytes on every run; slower.")] = False,
     workers: Annotated[int | None, Option(help="Threads.  [default: all usable cores]")] = None,
-    device: Annotated[str, Option(help="cpu or auto.")] = "cpu",
+    device: Annotated[str, Option(help="cpu, cuda or auto.")] = "cpu",
     checkpoint: Annotated[Path | None, Option(help="Save the run here as it goes; the same command resumes.")] = None,
     checkpoint_interval: Annotated[float, Option(help="Seconds between checkpoints.")] = 300,
     as_json: JsonOption = False,

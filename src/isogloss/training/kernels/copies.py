@@ -27,7 +27,7 @@ class Model(NamedTuple):
     parts: np.ndarray
     input_stiffness: float  # see `damping.stiffness`
     output_stiffness: float
-    crowd_factor: float  # from what one shard's other words do to an n-gram, to what a word feels of all in flight
+    in_flight: int  # shards that are trained unaware of each other
     settled: np.ndarray  # for each row, the sum of `damping.settled` over its copies
 
 
@@ -101,12 +101,15 @@ def count_crowds(model: Model, copies: Copies, first: int, rate: float, clear: b
 
 @helper
 def _damp_ngrams(model: Model, copies: Copies, slot: int, own: float, places: Places) -> None:
-    """Words that share an n-gram each moved it unaware of the others, so it is damped like a row with many copies."""
+    """Words that share an n-gram each moved it unaware of the others, so it is damped like a row with many copies.
+
+    The other shards in flight are taken to be like this one.
+    """
     places.shares[0] = 1
     start, ngrams = _ngrams(model, copies.owners[slot])
     for part in range(ngrams):
         crowd = copies.crowds[np.uint64(model.parts[np.uint64(start + part)])]
-        places.shares[part + 1] = merge_weight((crowd - own) * model.crowd_factor)
+        places.shares[part + 1] = merge_weight((crowd - own) * model.in_flight)
 
 
 @helper
