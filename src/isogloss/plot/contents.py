@@ -15,7 +15,7 @@ from isogloss.association.pairs import Association, associations
 from isogloss.errors import DataError
 from isogloss.formats.streams import read_text
 from isogloss.plot.layout import cluster
-from isogloss.plot.words import MOST_MAPPED, Words, choose, most_frequent, shown
+from isogloss.plot.words import MOST_MAPPED, Words, choose, most_frequent, shown, telling_first
 from isogloss.progress import progress
 from isogloss.vectors.keyed import KeyedVectors
 from isogloss.vectors.similarity import Neighbours
@@ -65,7 +65,7 @@ class _Index(dict[tuple[int, Any], int]):
 
 def of_vectors(vectors: KeyedVectors, words: Words | None, topn: int, search: Search, seed: int) -> Content:
     if words is None:
-        words = most_frequent(vectors, topn, MOST_MAPPED, "the explorer")
+        words = _frequent(vectors, topn)
     keys, groups, names = choose(vectors, words, MOST_MAPPED, "the explorer")
     rows, legend = vectors.get_vectors(keys), "Groups" if names else "Clusters"
     if not names:
@@ -77,10 +77,8 @@ def of_vectors(vectors: KeyedVectors, words: Words | None, topn: int, search: Se
 def of_alignment(alignment: Alignment, topn: int, names: list[str], search: Search) -> Content:
     """Half the words from each language, taking turns so that neither gets all the labels."""
     sides = alignment.original_source, alignment.original_target
-    frequent = [
-        [(side, key) for key in most_frequent(sides[side], topn, MOST_MAPPED, "the explorer")] for side in (0, 1)
-    ]
-    mapped = list(islice(filter(None, chain.from_iterable(zip_longest(*frequent))), max(topn, 2)))
+    frequent = [[(side, key) for key in _frequent(sides[side], max(topn // 2, 1))] for side in (0, 1)]
+    mapped = list(filter(None, chain.from_iterable(zip_longest(*frequent))))
     index = _Index(mapped)
     rows = np.empty((len(mapped), alignment.source_matrix.shape[1]), np.float32)
     nearest: list[list[int]] = [[]] * len(mapped)
@@ -133,6 +131,10 @@ def of_document(
     fields = _one_language(vectors, list(keys), search) | {"legend": "Topics", "group": groups, "document": about}
     title = "A document's words" if isinstance(document, str) else Path(document).name
     return Content(title, vectors.get_vectors(keys), names, fields)
+
+
+def _frequent(vectors: KeyedVectors, count: int) -> list[Any]:
+    return telling_first(most_frequent(vectors, count, MOST_MAPPED, "the explorer"))
 
 
 def _one_language(vectors: KeyedVectors, keys: list[Any], search: Search) -> dict[str, Any]:

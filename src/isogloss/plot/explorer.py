@@ -6,6 +6,7 @@ import html
 import json
 import re
 from importlib.resources import files
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from isogloss.alignment.aligning import Vectors
@@ -16,7 +17,7 @@ from isogloss.errors import SettingError, UnknownOptionError
 from isogloss.formats.atomic import check_writable, replacing
 from isogloss.formats.streams import PathLike
 from isogloss.plot import contents
-from isogloss.plot.layout import METHODS, check_settings, layout
+from isogloss.plot.layout import METHODS, check_settings, layout, loosened
 from isogloss.plot.palette import look
 from isogloss.plot.words import MOST_MAPPED, Words, as_vectors, check_count, language_names, shown
 
@@ -67,7 +68,7 @@ def explore(
         raise SettingError(f"neighbours must be from 1 to {_MOST_NEIGHBOURS}, not {neighbours}")
     check_count(topn, MOST_MAPPED, "the explorer")
     check_settings(method, perplexity, seed)
-    check_writable(output, inputs=tuple(path for path in (vectors, document) if hasattr(path, "__fspath__")))
+    check_output(output)
 
     search = contents.Search(neighbours, restrict_vocab)
     if isinstance(vectors, Alignment):
@@ -77,7 +78,7 @@ def explore(
     else:
         content = contents.of_vectors(as_vectors(vectors, "vectors"), words, topn, search, seed)
 
-    places = layout(content.rows, method, perplexity=perplexity, seed=seed)
+    places = loosened(layout(content.rows, method, perplexity=perplexity, seed=seed))
     places = places - places.min(axis=0)
     x, y = (places * (_GRID / (places.max() or 1))).round().astype(int).T.tolist()
     heading = shown(title or content.title)
@@ -94,6 +95,12 @@ def explore(
     with replacing(output) as draft:
         draft.write_bytes(page)
     return Page(str(output), len(x), len(page))
+
+
+def check_output(output: PathLike, *inputs: PathLike) -> None:
+    if Path(output).suffix.lower() not in (".html", ".htm"):
+        raise SettingError(f"the explorer is a web page, so {output} must end in .html")
+    check_writable(output, inputs=inputs)
 
 
 def _page(title: str, data: dict[str, Any]) -> str:

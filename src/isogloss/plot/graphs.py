@@ -42,20 +42,24 @@ def topic(
     number = {word: place for place, word in enumerate(words)}
     edges = [(number[a], number[b], edge) for a in words for b, edge in graph[a].items() if b in number and a != b]
     drawn = _strongest(edges, len(words))
-    places = _arranged(len(words), [(first, second) for first, second, _ in drawn])
+    links = [(first, second) for first, second, _ in drawn]
+    bridges = _bridges(graph, words, links)
+    places = _arranged(len(words), links + bridges)
 
     counts = np.array([graph.nodes[word]["count"] for word in words])
     sizes = 9 + 15 * np.sqrt(counts / counts.max())
-    subtitle = "An arrow leads to a word that follows in the text; heavier ones and larger dots occur more often"
+    subtitle = "Arrows lead to words that follow in the text" + "; dotted lines join like meanings" * bool(bridges)
     if len(drawn) < len(edges):
-        subtitle += f". The strongest {len(drawn)} of {len(edges)} are drawn"
+        subtitle += f". Of {len(edges):,} arrows, the strongest {len(drawn)} are drawn"
     figure = new_figure(title or shortened(", ".join(words[:3]), 60), subtitle, 900, 620 if len(words) > 10 else 400)
     panel = Panel(figure, places, stretch=True)
+    if bridges:
+        panel.lines(*places[np.array(bridges).T], "#B4BDC7", avoid=True, dash="dot")
     first, second = ([edge[end] for edge in drawn] for end in (0, 1))
     panel.arrows(
         places[first],
         places[second],
-        "#9AA6B2",
+        "#7D8A98",
         widths=[min(0.5 + 0.6 * edge["count"] ** 0.7, 4) for *_, edge in drawn],
         standoffs=(sizes[first] / 2 + 1, sizes[second] / 2 + 2),
         hovers=["<br>".join(map(plain, textwrap.wrap(edge["sentence"], 60))) for *_, edge in drawn],
@@ -73,13 +77,25 @@ def _strongest(edges: list[tuple[int, int, dict]], count: int) -> list[tuple[int
     return [ranked[place] for place in order[: _ARROWS_PER_WORD * count]]
 
 
+def _bridges(graph: WordGraph, words: list[str], links: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The fewest and closest ties of meaning that join up words which never meet in the text."""
+    if graph._units is None:
+        raise DataError("a topic's graph needs the words' vectors: use a graph from word_graph, or a subgraph of one")
+    units = np.array([graph._units[word] for word in words])
+    closeness = 2 + units @ units.T
+    for first, second in links:
+        closeness[first, second] = closeness[second, first] = 4
+    tree = nx.maximum_spanning_edges(nx.from_numpy_array(closeness), data=False)
+    return [(first, second) for first, second in tree if closeness[first, second] < 4]
+
+
 def _arranged(count: int, links: list[tuple[int, int]]) -> np.ndarray:
-    """Distances on the page follow the steps between words. Parts without a link lie just beyond the farthest."""
+    """Distances on the page follow the steps between words."""
     if count == 1:
         return np.zeros((1, 2))
     graph = nx.empty_graph(count)
     graph.add_edges_from(links)
-    steps = nx.floyd_warshall_numpy(graph)
-    steps[np.isinf(steps)] = max(0.8 * steps[np.isfinite(steps)].max(), 2)
-    distances = {word: dict(enumerate(row)) for word, row in enumerate(steps**0.8)}
-    return principal_plane(np.array(list(nx.kamada_kawai_layout(graph, dist=distances).values())))
+    steps = nx.floyd_warshall_numpy(graph) ** 0.85  # which curls long chains up
+    distances = {word: dict(enumerate(row)) for word, row in enumerate(steps)}
+    start = dict(enumerate(principal_plane(steps) / count + np.random.default_rng(0).normal(0, 0.02, (count, 2))))
+    return principal_plane(np.array(list(nx.kamada_kawai_layout(graph, distances, start).values())))

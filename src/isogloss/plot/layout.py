@@ -18,7 +18,7 @@ def layout(rows: np.ndarray, method: str = "tsne", *, perplexity: float | None =
     check_settings(method, perplexity, seed)
     units = unit(rows)
     flat = principal_plane(units)
-    if method == "pca" or len(units) <= 3 or flat.std() < 1e-6:  # three points lie in a plane already
+    if method == "pca" or len(units) <= 3 or units.shape[1] < 2 or flat.std() < 1e-6:  # these lie in a plane already
         return flat
     if method == "autoencoder":
         return _bottleneck(units, seed)
@@ -26,7 +26,7 @@ def layout(rows: np.ndarray, method: str = "tsne", *, perplexity: float | None =
     from isogloss.plot.tsne import tsne
 
     start = flat + np.random.default_rng(seed).normal(0, flat.std() / 20, flat.shape)
-    wanted = perplexity or min(30, max(3, len(units) / 8))
+    wanted = perplexity or min(30, max(3, len(units) / 3))
     return principal_plane(tsne(units, start, min(wanted, len(units) - 2)))
 
 
@@ -53,19 +53,35 @@ def principal_plane(rows: np.ndarray, fitted: np.ndarray | None = None) -> np.nd
     return np.pad((rows - centre) @ axes.T, ((0, 0), (0, 2 - len(axes))))
 
 
+def loosened(places: np.ndarray) -> np.ndarray:
+    """The places with twins nudged apart: t-SNE puts a word and its plural on one spot, where one would hide."""
+    from scipy.spatial import KDTree
+
+    if len(places) < 2:
+        return places
+    least = min(0.3 / math.sqrt(len(places)), 0.025) * (np.ptp(places, axis=0).max() or 1)
+    places = places + np.random.default_rng(0).normal(0, least / 100, places.shape)
+    for _ in range(12):
+        distances, others = KDTree(places).query(places, range(2, min(len(places), 4) + 1))
+        overlaps = (least - distances).clip(0) / (distances + 1e-12)
+        places += 0.4 * ((places[:, None] - places[others]) * overlaps[..., None]).sum(axis=1)
+    return places
+
+
 def _bottleneck(units: np.ndarray, seed: int) -> np.ndarray:
     """The two middle units of a network that learns to give back its input."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPRegressor
 
     inputs = units - units.mean(axis=0)
-    inputs /= inputs.std()
+    inputs /= inputs.std() * math.sqrt(inputs.shape[1])  # longer rows would drive the two units to their limits
     batch = min(len(inputs), 256)
     epochs = max(30, 600 // math.ceil(len(inputs) / batch))
     network = MLPRegressor(
         hidden_layer_sizes=(64, 2, 64),
         activation="tanh",
-        alpha=batch / 50,
+        alpha=batch / 1000,
+        learning_rate_init=0.01,
         batch_size=batch,
         max_iter=epochs,
         n_iter_no_change=epochs,

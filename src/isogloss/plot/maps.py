@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from isogloss.alignment.aligning import Vectors
 from isogloss.alignment.joint import Alignment
 from isogloss.errors import SettingError
-from isogloss.plot.layout import METHODS, cluster, layout
+from isogloss.plot.layout import METHODS, cluster, layout, loosened
 from isogloss.plot.palette import MOST_GROUPS
 from isogloss.plot.panel import Panel
 from isogloss.plot.style import legend_room, new_figure
@@ -22,6 +22,7 @@ from isogloss.plot.words import (
     language_names,
     most_frequent,
     shown,
+    telling_first,
 )
 from isogloss.vectors.keyed import KeyedVectors
 
@@ -53,7 +54,7 @@ def map(
         raise SettingError("languages names the two sides of an alignment, and these are plain vectors")
     source = vectors.original_source if isinstance(vectors, Alignment) else as_vectors(vectors, "vectors")
     if words is None:
-        words = most_frequent(source, 500 if topn is None else topn, MOST_MAPPED, "a map")
+        words = telling_first(most_frequent(source, 500 if topn is None else topn, MOST_MAPPED, "a map"))
     chosen = choose(source, words, MOST_MAPPED, "a map")
     texts, groups, names = _with_neighbours(source, chosen, neighbours) if neighbours else chosen
     if isinstance(vectors, Alignment):
@@ -64,6 +65,7 @@ def map(
     if clusters is not None and names:
         raise SettingError("clusters cannot go with groups, neighbours or an alignment, which have their own colours")
     places = layout(rows, method, perplexity=perplexity, seed=seed)
+    places = loosened(places) if method == "tsne" else places
     if not names:
         groups, names = cluster([shown(text) for text in texts], rows, clusters, seed)
         names = names if len(names) > 1 else []

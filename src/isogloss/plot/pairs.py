@@ -43,7 +43,7 @@ def pair(
         z=image,
         # A spike or two squeeze all other values together, so the colours span only the bulk of them.
         zmin=float(np.quantile(image, 0.01)),
-        zmax=float(np.quantile(image, 0.97)),
+        zmax=float(np.quantile(image, 0.92)),
         colorscale="Viridis",
         colorbar=colour_bar("GAF", 400),
         xaxis="x2",

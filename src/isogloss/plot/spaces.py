@@ -14,7 +14,7 @@ from isogloss.plot.layout import layout, principal_plane
 from isogloss.plot.palette import BLUE, INK, MUTED, ORANGE
 from isogloss.plot.panel import Panel
 from isogloss.plot.style import TOP, caption, legend_room, new_figure, shortened
-from isogloss.plot.words import as_vectors, check_count, language_names, most_frequent, resolve
+from isogloss.plot.words import as_vectors, check_count, language_names, most_frequent, resolve, telling_first
 from isogloss.vectors.search import unit
 from isogloss.vectors.store import KEY_TYPES, several
 
@@ -115,9 +115,9 @@ def shift(
 
 
 def _pairs(alignment: Alignment, words: Iterable[Any] | None) -> list[tuple[Any, Any]]:
-    if words is None:  # common words, but not the commonest, which are articles and the like
+    if words is None:
         frequent = most_frequent(alignment.original_source, _MOST_PAIRS, _MOST_PAIRS, "a figure of an alignment")
-        words = frequent[len(frequent) // 2 :: max(1, len(frequent) // 32)]
+        words = telling_first(frequent)[:16]
     entries = several(words, "words")
     check_count(len(entries), _MOST_PAIRS, "a figure of an alignment")
     entries = [(entry,) if isinstance(entry, KEY_TYPES) else tuple(entry) for entry in entries]

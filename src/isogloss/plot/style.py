@@ -81,13 +81,14 @@ def new_figure(
         "font": {"size": 19},
         "x": 28 / whole,
         "xanchor": "left",
-        "y": 1 - 34 / (top + height + bottom),
+        "y": 1 - 22 / (top + height + bottom),
+        "yanchor": "top",
     }
     margin = {"l": round(left), "r": round(whole - left - width), "t": round(top), "b": round(bottom)}
     size = {"width": round(whole), "height": round(top + height + bottom), "margin": margin | {"autoexpand": False}}
     figure = go.Figure(layout={"template": _TEMPLATE, "title": heading, "showlegend": False} | size)
     # Plotly's own subtitle hangs far below its title.
-    caption(figure, subtitle, 0, 1, name="subtitle", xshift=26 - left, yshift=top - 62, font_color=MUTED)
+    caption(figure, subtitle, 0, 1, name="subtitle", xshift=26 - left, yshift=top - 64, font_color=MUTED)
     return figure
 
 

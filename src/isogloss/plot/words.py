@@ -73,6 +73,20 @@ def most_frequent(vectors: KeyedVectors, count: int, most: int, figure: str) -> 
     return keys
 
 
+def telling_first(keys: list[Any]) -> list[Any]:
+    """Frequent keys, with stop words, numbers and single letters moved to the end: as labels they say little."""
+    from isogloss.text import stopwords
+
+    language = stopwords.guess_language({str(key).lower(): 1 for key in keys[:200]})
+    dull = stopwords.stop_words(language) if language else frozenset()
+
+    def says_little(key: Any) -> bool:
+        text = str(key).lower()
+        return text in dull or not text[:1].isalpha() or (len(text) < 3 and text.isascii())
+
+    return sorted(keys, key=says_little)
+
+
 def check_count(count: int, most: int, figure: str) -> None:
     if count < 1:
         raise SettingError(f"{figure} needs at least one word")

@@ -1,6 +1,7 @@
 // The part of the map that is in view.
 
 const DEEPEST_ZOOM = 400;
+const CLOSE_SPACING = 95; // pixels from word to word, on average, after a flight to one
 const FLIGHT_MS = 550;
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -16,6 +17,7 @@ class Camera {
   constructor(xs, ys, changed) {
     Object.assign(this, { xs, ys, changed });
     this.bounds = this.boundsOf(xs.keys());
+    this.extent = Math.max(this.bounds.right - this.bounds.left, this.bounds.bottom - this.bounds.top, 1);
   }
 
   boundsOf(words) {
@@ -31,8 +33,9 @@ class Camera {
 
   /** The view that just holds some bounds, with a margin for labels. */
   framing({ left, right, top, bottom }, margin = 1) {
-    const across = Math.max(this.width - 2 * margin * 40, this.width / 2) / Math.max(right - left, 1);
-    const down = Math.max(this.height - 2 * margin * 26, this.height / 2) / Math.max(bottom - top, 1);
+    const room = margin * (this.xs.length > 300 ? 26 : 60);
+    const across = Math.max(this.width - 3 * room, this.width / 2) / Math.max(right - left, 1);
+    const down = Math.max(this.height - 2 * room, this.height / 2) / Math.max(bottom - top, 1);
     return { x: (left + right) / 2, y: (top + bottom) / 2, scale: Math.min(across, down) };
   }
 
@@ -107,7 +110,7 @@ class Camera {
       })
       .sort((a, b) => a - b);
     const fitting = 0.36 / (reaches[Math.floor(0.7 * reaches.length)] ?? 0);
-    const closest = this.whole.scale * Math.max(1, Math.sqrt(this.xs.length) / 7);
-    return { x: this.xs[word], y: this.ys[word], scale: clamp(fitting, Math.max(this.whole.scale, closest / 6), closest) };
+    const closest = Math.max(this.whole.scale, (CLOSE_SPACING * Math.sqrt(this.xs.length)) / this.extent);
+    return { x: this.xs[word], y: this.ys[word], scale: clamp(fitting, Math.max(this.whole.scale, closest / 4), closest) };
   }
 }

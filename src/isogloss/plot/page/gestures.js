@@ -66,7 +66,7 @@ function listenToMap(map, pick) {
     "=": zoomIn,
     "-": zoomOut,
     0: zoomAll,
-    Enter: () => pick(map.wordAt(camera.width / 2, camera.height / 2, Infinity)),
+    Enter: () => pick(map.dotAt(camera.width / 2, camera.height / 2, Infinity)),
   };
   canvas.addEventListener("keydown", (event) => {
     if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;

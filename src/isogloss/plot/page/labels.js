@@ -30,10 +30,10 @@ class Boxes {
 class Thinning {
   levels = [];
 
-  /** `words` are in order of their claim to a label, and `widthOf` measures one. */
-  constructor(words, xs, ys, widthOf, leastScale) {
+  /** `words` are in order of their claim to a label, `widthOf` measures one, and `extent` is the map's size. */
+  constructor(words, xs, ys, widthOf, leastScale, extent) {
     Object.assign(this, { words, xs, ys, widthOf, leastScale });
-    this.air = words.length > 300 ? [22, 15] : [6, 1];
+    this.spacing = extent / Math.sqrt(words.length);
   }
 
   /** A Map from each labelled word to its side: -1 above its dot, 1 below. Zooming in keeps the labels there are. */
@@ -46,14 +46,14 @@ class Thinning {
   next() {
     const scale = this.leastScale * 2 ** (this.levels.length / LEVELS_PER_DOUBLING);
     const before = this.levels.at(-1) ?? new Map();
+    // Among dense dots, labels keep their distance so that the dots show. Among few, every one that fits is welcome.
+    const air = Math.min(Math.max(20 - 0.3 * this.spacing * scale, 0), 14);
     const boxes = new Boxes();
     const sides = new Map();
     const place = (word, side) => {
       const x = this.xs[word] * scale;
       const y = this.ys[word] * scale + side * LABEL_LIFT;
-      // In a sparse view, a twin on the same spot can still have the other side.
-      const height = Math.min(LABEL_HEIGHT + this.air[1], before.size > this.words.length / 2 ? 2 * LABEL_LIFT - 1 : 99);
-      return boxes.claim(x, y, this.widthOf(word) + this.air[0], height) && sides.set(word, side);
+      return boxes.claim(x, y, this.widthOf(word) + 7 + 1.4 * air, LABEL_HEIGHT + 1 + air) && sides.set(word, side);
     };
     for (const [word, side] of before) place(word, side) || place(word, -side);
     for (const word of this.words) sides.has(word) || place(word, -1) || place(word, 1);

@@ -79,11 +79,15 @@ class WordMap {
     return (this.widths[word] ||= this.ruler.measureText(this.labelOf(word)).width);
   }
 
-  /** The word whose label is at a point, or else the nearest dot within `reach` pixels, or else -1. */
+  /** The word whose label is at a point, or else that of the nearest dot. */
   wordAt(x, y, reach) {
-    const { camera } = this;
     const label = this.written.find(([, at, level, width]) => Math.abs(x - at) < width / 2 && Math.abs(y - level) < 7);
-    if (label) return label[0];
+    return label ? label[0] : this.dotAt(x, y, reach);
+  }
+
+  /** The word of the nearest dot within `reach` pixels, or -1. */
+  dotAt(x, y, reach) {
+    const { camera } = this;
     let best = -1;
     let least = reach * reach;
     for (let word = 0; word < this.widths.length; word++) {
@@ -126,12 +130,12 @@ class WordMap {
     const { context, camera, focus } = this;
     const visible = [...this.members].map(([group, words]) => [group, words.filter((word) => this.inView(word))]);
     const count = visible.reduce((sum, [, words]) => sum + words.length, 0);
-    const spacing = (camera.scale * (camera.bounds.right - camera.bounds.left || 1)) / Math.sqrt(this.widths.length);
+    const spacing = (camera.scale * camera.extent) / Math.sqrt(this.widths.length);
     const radius = clamp(0.62 * Math.sqrt(spacing), 0.9, 4);
     for (const [group, words] of visible) {
       const { colour, shape } = this.data.groups[group] ?? NO_GROUP;
       context.fillStyle = colour;
-      context.globalAlpha = focus.group === null ? (faded ? 0.4 : 0.62) : focus.group === group ? 0.9 : 0.1;
+      context.globalAlpha = focus.group === null ? (faded ? 0.48 : 0.66) : focus.group === group ? 0.9 : 0.1;
       for (const word of words) {
         const x = camera.screenX(word);
         const y = camera.screenY(word);
@@ -190,7 +194,7 @@ class WordMap {
       context.font = `600 ${size}px ${this.family}`;
       const { width } = context.measureText(this.labelOf(word));
       const [across, down] = [width / 2 + size / 2 + 2, size + 1];
-      const spots = [[0, -1], [1, 0], [-1, 0], [0, 1], [1, -1], [-1, -1], [1, 1], [-1, 1], [0, -2], [0, 2]];
+      const spots = [[0, -1], [1, 0], [-1, 0], [0, 1], [1, -1], [-1, -1], [1, 1], [-1, 1]];
       const [x, y] = [camera.screenX(word), camera.screenY(word)];
       spots.some(([right, below]) => write(word, x + right * across, y + below * down, width, size + 3));
     }
@@ -205,12 +209,12 @@ class WordMap {
   /** A word under the pointer gets a tag, over everything else. */
   drawHovered(word) {
     const { context, camera } = this;
+    if (!this.inView(word)) return;
     this.drawMarked(word, 5.5);
     context.font = `600 14px ${this.family}`;
     const width = context.measureText(this.labelOf(word)).width + 16;
     const x = clamp(camera.screenX(word), width / 2, camera.width - width / 2);
     const y = camera.screenY(word) + (camera.screenY(word) < 36 ? 22 : -22);
-    if (!this.inView(word)) return;
     context.fillStyle = this.ink;
     context.beginPath();
     context.roundRect(x - width / 2, y - 12, width, 24, 6);
@@ -223,9 +227,9 @@ class WordMap {
   thinning() {
     const { group } = this.focus;
     if (!this.thinnings.has(group)) {
-      const { xs, ys, whole } = this.camera;
+      const { xs, ys, whole, extent } = this.camera;
       const words = this.members.get(group) ?? [...xs.keys()];
-      this.thinnings.set(group, new Thinning(words, xs, ys, (word) => this.widthOf(word), whole.scale));
+      this.thinnings.set(group, new Thinning(words, xs, ys, (word) => this.widthOf(word), whole.scale, extent));
     }
     return this.thinnings.get(group);
   }

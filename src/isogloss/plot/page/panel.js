@@ -1,6 +1,7 @@
 // The side panel: the overview, or one word's details.
 
 const MOST_CHIPS = 40;
+const MOST_PAIRS = 6;
 const decimal = (thousandths) => (thousandths / 1000).toFixed(3);
 
 /** [word, score] pairs, from a list in which they alternate. */
@@ -53,10 +54,10 @@ class Panel {
         element("button.close", { ...close, onclick: () => this.choose(-1) }, "×"),
       ),
       element("p.belongs", {}, swatch(look), element("bdi", {}, facts.join(" · "))),
+      pairs.length && [this.subheading("In the document", data.document.score), this.pairList(pairs.slice(0, MOST_PAIRS))],
       translations.length && this.ranking("translations", "Translations", "score", translations),
       this.ranking("nearest", "Nearest words", "cosine", nearest),
       absent && element("p.note", {}, "Grey words are in the vocabulary, but not on this map."),
-      pairs.length && [this.subheading("In the document", data.document.score), this.pairList(pairs)],
     ];
     this.root.onscroll = null;
     this.root.replaceChildren(...parts.flat().filter(Boolean));
@@ -95,12 +96,12 @@ class Panel {
     return element("div.chips", {}, words.map(chip));
   }
 
-  /** A few words to start from: common ones, but not the commonest, from different groups. */
+  /** A few words to start from: common ones, from different groups. */
   invitation() {
     const groups = [...this.map.members.values()].filter((words) => words.length);
-    const picks = [1, 2, 3].flatMap((step) => groups.map((words) => words[Math.floor((step * words.length) / 30)]));
+    const picks = [0, 1, 2, 3, 4, 5].flatMap((place) => groups.flatMap((words) => words.slice(place, place + 1)));
     const text = "Words with like meanings lie close together. Zoom in for more, or pick one:";
-    return [element("p.note", {}, text), this.chips([...new Set(picks)].slice(0, 6))];
+    return [element("p.note", {}, text), this.chips(picks.slice(0, 6))];
   }
 
   tabs() {

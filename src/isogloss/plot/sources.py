@@ -1,0 +1,50 @@
+"""Reading what is to be drawn from files: lists of words, groups of words, and vectors or an alignment."""
+
+from pathlib import Path
+
+from isogloss.alignment.joint import Alignment
+from isogloss.errors import FormatError, SettingError
+from isogloss.formats import native
+from isogloss.formats.streams import PathLike, read_text, reading
+from isogloss.formats.tables import read_table
+from isogloss.vectors.keyed import KeyedVectors
+from isogloss.vectors.loading import load
+
+
+def read_words(path: PathLike) -> list[str]:
+    """A word or phrase on each line. Empty cells after it, as a spreadsheet leaves them, are dropped."""
+    lines = (line.strip() for line in read_text(path).splitlines())
+    words = [line.rstrip(",; \t") or line for line in lines if len(line) == 1 or line.strip(",; \t")]
+    if not words:
+        raise FormatError(f"{path} holds no words")
+    return words
+
+
+def read_groups(path: PathLike) -> dict[str, list[str]]:
+    """A table with the columns `word` and `group`. Words with no group form one of their own."""
+    table = read_table(path, "word", "group")
+    groups: dict[str, list[str]] = {}
+    for word, group in zip(table.column("word"), table.column("group"), strict=True):
+        if word:
+            groups.setdefault(group or "(no group)", []).append(word)
+    if not groups:
+        raise FormatError(f"{path} holds no words")
+    return groups
+
+
+def load_either(source: str, limit: int | None) -> KeyedVectors | Alignment:
+    """Vectors in any format, or an alignment."""
+    if not Path(source).expanduser().is_file() or native_kind(source) != "alignment":
+        return load(source, limit=limit)
+    if limit is not None:
+        raise SettingError("--limit is for vector files; an alignment takes --topn")
+    return Alignment.load(source)
+
+
+def native_kind(source: PathLike) -> str | None:
+    """What a file holds, if isogloss saved it."""
+    with reading(source) as file, file.open("rb") as stream:
+        if not native.matches(stream.read(16)):
+            return None
+    with native.opened(source) as (kind, _):
+        return kind
