@@ -323,3 +323,12 @@ def test_one_query_loads_no_heavy_library(ours, tmp_path):
         [sys.executable, "-c", script, "similar", tmp_path / "v", "w1"], capture_output=True, text=True
     )
     assert run.returncode == 0 and run.stdout.endswith("\n[]\n")
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("replace", [False, True])
+def test_older_names_that_gensim_still_has(ours, peer, replace):
+    for vectors in (ours, peer):
+        vectors.init_sims(replace=replace)
+    assert_same(ours.word_vec("w1"), peer.word_vec("w1"))
+    assert_same(ours.most_similar("w1"), peer.most_similar("w1"))

@@ -179,6 +179,12 @@ class VectorStore:
         self.forget_norms()
         self.vectors *= self.cosine_weights()[0][:, None]
 
+    def init_sims(self, replace: bool = False) -> None:
+        """gensim's older name for `fill_norms` and, with `replace`, for `unit_normalize_all`."""
+        if replace:
+            self.unit_normalize_all()
+        self.fill_norms()
+
     # Looking up
 
     def _row(self, key: Any) -> int:
@@ -224,6 +230,10 @@ class VectorStore:
             vector = unit(vector)
         vector.setflags(write=False)
         return vector
+
+    def word_vec(self, key: Key, norm: bool = False) -> np.ndarray:
+        """gensim's older name for `get_vector`."""
+        return self.get_vector(key, norm)
 
     def get_vectors(self, keys: Iterable[Key], norm: bool = False) -> np.ndarray:
         """A new float32 matrix with a row for each key."""
