@@ -332,3 +332,23 @@ def test_older_names_that_gensim_still_has(ours, peer, replace):
         vectors.init_sims(replace=replace)
     assert_same(ours.word_vec("w1"), peer.word_vec("w1"))
     assert_same(ours.most_similar("w1"), peer.most_similar("w1"))
+
+
+def test_a_vocabulary_cut_down_by_assignment_keeps_its_counts(ours, tmp_path):
+    ours.counts = np.arange(700)
+    ours.vectors = ours.vectors[[9, 4]]
+    ours.key_to_index = {"w9": 0, "w4": 1}
+    ours.index_to_key = ["w9", "w4"]
+    ours.save(tmp_path / "few")
+    loaded = isogloss.load(tmp_path / "few")
+    assert loaded.counts.tolist() == [9, 4]
+    assert_array_equal(loaded["w4"], TABLE[4])
+
+
+@pytest.mark.parametrize("method", ["save", "save_word2vec_format"])
+def test_keys_without_rows_never_replace_a_good_file(ours, tmp_path, method):
+    getattr(ours, method)(tmp_path / "good")
+    ours.index_to_key.append("rowless")
+    with pytest.raises(DataError, match="701 keys, but 700 rows"):
+        getattr(ours, method)(tmp_path / "good")
+    assert len(isogloss.load(tmp_path / "good")) == 700

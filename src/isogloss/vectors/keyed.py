@@ -177,6 +177,7 @@ class KeyedVectors(Similarities, Editing):
         native.save(fname, "vectors", self.to_bundle())
 
     def to_bundle(self, subwords: bool = True) -> Bundle:
+        self.check_lengths()
         norms = row_norms(self._vectors)  # afresh, since the matrix may have been written to behind our back
         for row in np.flatnonzero(~np.isfinite(norms)):
             if not np.isfinite(self._vectors[row]).all():

@@ -29,6 +29,7 @@ def save(
     from xopen import xopen
 
     format = choose_format(path, format, has_subwords=vectors.infers_unseen_words)
+    vectors.check_lengths()
     if order is not None and not np.array_equal(order, np.arange(len(vectors))):
         vectors = selected(vectors, np.asarray(order, np.int64))
     if format == "native":

@@ -94,7 +94,13 @@ class VectorStore:
 
     @index_to_key.setter
     def index_to_key(self, keys: Iterable[Key]) -> None:
-        self._vocabulary = Vocabulary(list(keys))
+        old, self._vocabulary = self._vocabulary, Vocabulary(list(keys))
+        # Scripts cut a vocabulary down by assigning fewer keys and rows, and forget the counts.
+        stale = {name: values for name, values in self.expandos.items() if len(self) < len(values) == len(old)}
+        if stale:
+            find = Vocabulary(old.keys).find  # `key_to_index` may have been replaced already
+            if -1 not in (rows := list(map(find, self.index_to_key))):
+                self.expandos |= {name: values[rows] for name, values in stale.items()}
 
     @property
     def key_to_index(self) -> dict[Any, int]:
@@ -122,6 +128,15 @@ class VectorStore:
     @property
     def infers_unseen_words(self) -> bool:
         return self.subwords is not None and self.subwords.has_character_ngrams
+
+    def check_lengths(self) -> None:
+        """Raise unless every key has one row and one of each attribute, which assigning to them can undo."""
+        for name, values in {"vectors": self._vectors, **self.expandos}.items():
+            if len(values) != len(self):
+                raise DataError(
+                    f"there are {len(self):,} keys, but {len(values):,} rows of {name!r}: "
+                    "add keys with add_vectors, and select them with vectors_for_all"
+                )
 
     def __len__(self) -> int:
         return len(self._vocabulary)
