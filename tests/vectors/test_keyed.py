@@ -352,3 +352,12 @@ def test_keys_without_rows_never_replace_a_good_file(ours, tmp_path, method):
     with pytest.raises(DataError, match="701 keys, but 700 rows"):
         getattr(ours, method)(tmp_path / "good")
     assert len(isogloss.load(tmp_path / "good")) == 700
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+def test_a_looked_up_vector_is_float32_and_cannot_change_the_matrix(dtype):
+    vectors = KeyedVectors.from_arrays(WORDS, TABLE.astype(dtype))
+    assert vectors["w1"].dtype == np.float32
+    with pytest.raises(ValueError, match="read-only"):
+        vectors["w1"][0] = 0
+    assert vectors.vectors.flags.writeable

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from isogloss.vectors.sketch import Sketch
 
 KEY_TYPES = (str, int, np.integer)
+_FLOAT32 = np.dtype(np.float32)
 
 
 class VectorStore:
@@ -233,6 +234,12 @@ class VectorStore:
         return self._row(key) >= 0 or (self.infers_unseen_words and isinstance(key, str))
 
     def __getitem__(self, key_or_keys: Key | Iterable[Key]) -> np.ndarray:
+        # Scripts call this once for each token, so a known word takes no detour.
+        if type(key_or_keys) is str and (row := self._vocabulary.find(key_or_keys)) >= 0:
+            vector = self._vectors[row]
+            if vector.dtype is _FLOAT32:
+                vector.setflags(False)
+                return vector
         if isinstance(key_or_keys, KEY_TYPES):
             return self.get_vector(key_or_keys)
         return self.get_vectors(key_or_keys)
@@ -243,7 +250,7 @@ class VectorStore:
         vector = np.asarray(self._vectors[row], np.float32) if row >= 0 else self._infer([key])[0]
         if norm:
             vector = unit(vector)
-        vector.setflags(write=False)
+        vector.setflags(False)  # no writing; naming the argument would double the cost
         return vector
 
     def word_vec(self, key: Key, norm: bool = False) -> np.ndarray:

@@ -59,9 +59,11 @@ class Vocabulary:
 
     def find(self, key: Any) -> int:
         """The key's row, or -1."""
-        if self._scans >= _SCANS or self._listed:
-            self._scans = _SCANS
+        if self._scans >= _SCANS:
             return self.index.get(key, -1)
+        if self._listed:
+            self._scans = _SCANS
+            return self.find(key)
         self._scans += 1
         try:
             wanted = encode_key(key)
