@@ -18,8 +18,8 @@ from isogloss.training.loop import Position
 class Checkpoint:
     def __init__(self, path: PathLike, job: Job) -> None:
         self.path, self.job = path, job
-        sums = [zlib.crc32(array) for array in (job.corpus.tokens, job.word_of_token, job.counts, job.keep)]
-        sums += [zlib.crc32(array) for array in pack_keys(job.vocabulary.index_to_key).tensors.values()]
+        keys = pack_keys(job.vocabulary.index_to_key).tensors.values()
+        sums = [zlib.crc32(array.data) for array in (job.corpus.tokens, job.word_of_token, job.counts, job.keep, *keys)]
         self.fingerprint = hashlib.sha256(repr((sums, asdict(job.settings), job.words_before)).encode()).hexdigest()
 
     def resume(self, shard_size: int, earlier_job: str | None, rows_of: Callable[[Bundle], dict]) -> Position:

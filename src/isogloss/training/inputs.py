@@ -38,7 +38,7 @@ class Reader:
             raise SettingError("give either sentences or corpus_file, not both")
         earlier, bare = self.corpus, splitter.with_phrases()
         if isinstance(sentences, LineSentence) and sentences.limit is None:
-            sentences, files, bare = None, sentences.files, Splitter("whitespace")
+            files, sentences, bare = sentences.files, None, Splitter("whitespace")
         if files is not None:
             paths = list_files(files)
             stamp = bare, list(map(_stamp, paths))

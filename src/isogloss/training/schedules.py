@@ -8,7 +8,7 @@ import numpy as np
 
 from isogloss.training.job import Job, Shards
 from isogloss.training.kernels.copies import IN_PLACE, NOT_HELD, Copies, Model, Places, merge_round, weigh_round
-from isogloss.training.kernels.damping import stiffness
+from isogloss.training.kernels.damping import settled, stiffness
 from isogloss.training.kernels.plan import POOL_REACH, Plan
 from isogloss.training.kernels.shards import Worker, train_shards
 from isogloss.training.kernels.simd import LANES
@@ -66,18 +66,30 @@ class _OnProcessor:
         self.shard_size = min(max(length // 128, _SMALLEST_SHARD), _LARGEST_SHARD)
         self.team = Team(max(1, min(workers, length // self.shard_size // 4)))
         self.objective = Objective(settings.sg, settings.cbow_mean, weights.matrix.shape[1])
+        self.uses_per_shard = job.row_uses * self.shard_size / length
+        input_stiffness, output_stiffness = stiffness(settings.sg, job.mean_context)
         self.model = Model(
             weights.matrix.ctypes.data,
             self.objective.stride,
             weights.first["outputs"],
             *job.subword_parts,
-            *stiffness(settings.sg, job.mean_context),
-            self.in_flight(length // self.shard_size),
-            np.zeros(weights.first["spare"] + 1),
+            input_stiffness,
+            output_stiffness,
+            rivals=self._usual_crowds(input_stiffness) * np.float32(self.in_flight(length // self.shard_size) - 1),
+            settled=np.zeros(weights.first["spare"] + 1),
         )
-        self.uses_per_shard = job.row_uses * self.shard_size / length
         self.train = _compiled_once(train_shards)
         self._rows: list[np.ndarray] = []  # kernels know these by address only
+
+    def _usual_crowds(self, input_stiffness: float) -> np.ndarray:
+        """For each n-gram of each word, how far a shard's other words settle it on average, per unit of rate."""
+        starts, parts = self.job.subword_parts
+        if not len(parts):
+            return np.empty(0, np.float32)
+        rate = max(self.job.settings.alpha, 1e-6)
+        words = settled(self.uses_per_shard[: len(starts) - 1] * input_stiffness * rate) / rate
+        own = np.repeat(words, np.diff(starts))
+        return (np.bincount(parts, own)[parts] - own).astype(np.float32)
 
     def in_flight(self, shards: int) -> int:
         """How many shards are trained unaware of each other."""
@@ -106,7 +118,15 @@ class _OnProcessor:
 
         outputs = self.shard_size * width + LANES
         return Worker(
-            Plan(*map(zeros, [words] * 4), zeros(outputs), zeros(outputs, np.float32), zeros(pool, np.int32)),
+            Plan(
+                inputs=zeros(words),
+                lows=zeros(words),
+                highs=zeros(words),
+                starts=zeros(words),
+                outputs=zeros(outputs),
+                signs=zeros(outputs, np.float32),
+                pool=zeros(pool, np.int32),
+            ),
             Workbench(
                 zeros(2 * reach + 16),
                 np.ones(2 * reach, np.float32),

@@ -18,7 +18,7 @@ def kernel(function: _Function) -> _Function:
     return njit(function, nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True)
 
 
-def helper(function: _Function) -> _Function:
+def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that only kernels call. It may not allocate, which spares it reference counting."""
     return njit(
         function, error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False

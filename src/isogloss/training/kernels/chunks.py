@@ -112,7 +112,7 @@ def add_new(chunks: Chunks, data: np.ndarray, octets: np.ndarray, numbers: np.nd
 
 
 @kernel
-def expand(chunks: Chunks, numbers: np.ndarray, tokens: np.ndarray) -> int:
+def expand(chunks: Chunks, numbers: np.ndarray, tokens: np.ndarray) -> np.int64:
     """Write the chunks' tokens, and return their count."""
     count = np.uint64(0)
     for number in numbers:

@@ -27,7 +27,7 @@ class Model(NamedTuple):
     parts: np.ndarray
     input_stiffness: float  # see `damping.stiffness`
     output_stiffness: float
-    in_flight: int  # shards that are trained unaware of each other
+    rivals: np.ndarray  # for each of `parts`: how far other shards' other words usually settle it, per unit of rate
     settled: np.ndarray  # for each row, the sum of `damping.settled` over its copies
 
 
@@ -100,16 +100,18 @@ def count_crowds(model: Model, copies: Copies, first: int, rate: float, clear: b
 
 
 @helper
-def _damp_ngrams(model: Model, copies: Copies, slot: int, own: float, places: Places) -> None:
-    """Words that share an n-gram each moved it unaware of the others, so it is damped like a row with many copies.
+def _damp(model: Model, copies: Copies, slot: int, rate: float, total: float, places: Places) -> None:
+    """Set the factor for each part, given how far all copies together have settled the row.
 
-    The other shards in flight are taken to be like this one.
+    An n-gram was also moved by the other words that share it, in this shard and in the others in flight.
     """
-    places.shares[0] = 1
+    places.shares[0] = merge_weight(total)
     start, ngrams = _ngrams(model, copies.owners[slot])
+    total -= _settled(model, copies, slot, rate)  # it is in the crowd as well
     for part in range(ngrams):
-        crowd = copies.crowds[np.uint64(model.parts[np.uint64(start + part)])]
-        places.shares[part + 1] = merge_weight((crowd - own) * model.in_flight)
+        place = np.uint64(start + part)
+        crowd = copies.crowds[np.uint64(model.parts[place])] + model.rivals[place] * rate
+        places.shares[part + 1] = merge_weight(total + crowd)
 
 
 @helper
@@ -150,12 +152,11 @@ def hand_back(model: Model, copies: Copies, places: Places, least_uses: int, rat
     for place in range(staying, held):
         _fetch(model, copies, place, places)
         slot = order[place]
-        row, own = copies.owners[slot], _settled(model, copies, slot, rate)
-        total = model.settled[row] + own
+        row = copies.owners[slot]
+        total = model.settled[row] + _settled(model, copies, slot, rate)
         model.settled[row], copies.slots[row] = total, NOT_HELD
-        _damp_ngrams(model, copies, slot, own, places)
-        parts, weight = _locate(model, copies, slot, places), merge_weight(total - copies.others[slot])
-        scatter(places.pair, places.parts, places.shares, parts, weight, model.stride)
+        _damp(model, copies, slot, rate, total - copies.others[slot], places)
+        scatter(places.pair, places.parts, places.shares, _locate(model, copies, slot, places), 1.0, model.stride)
     count_crowds(model, copies, staying, rate, np.bool_(True))
     copies.held[0] = staying
 
@@ -180,18 +181,15 @@ def merge_round(model: Model, lanes: tuple[Copies, ...], places: Places, rate: f
     for copies in lanes:
         held = copies.held[0]
         for slot in range(held):
-            count = _keep_own(
-                model, places, _locate(model, copies, min(slot + _LOOKAHEAD, held - 1), places), member, size
-            )
-            if count:
-                prefetch(places.parts, 0, count, model.stride)
+            parts = _locate(model, copies, min(slot + _LOOKAHEAD, held - 1), places)
+            parts = _keep_own(model, places, parts, member, size)
+            if parts:
+                prefetch(places.parts, 0, parts, model.stride)
                 prefetch(places.pair, 0, 2, model.stride)
-            _damp_ngrams(model, copies, slot, _settled(model, copies, slot, rate), places)
-            count = _keep_own(model, places, _locate(model, copies, slot, places), member, size)
-            if count:
-                scatter(
-                    places.pair, places.parts, places.shares, count, merge_weight(copies.others[slot]), model.stride
-                )
+            _damp(model, copies, slot, rate, copies.others[slot], places)
+            parts = _keep_own(model, places, _locate(model, copies, slot, places), member, size)
+            if parts:
+                scatter(places.pair, places.parts, places.shares, parts, 1.0, model.stride)
 
 
 @helper

@@ -8,7 +8,6 @@ from isogloss.training.kernels import helper
 from isogloss.training.kernels.randomness import below, chance, random_bits
 from isogloss.training.kernels.tile import OUTPUTS
 
-
 # Each word draws its own negatives, from a stretch of POOL_REACH samples that slides along as the shard goes. A sample
 # is drawn _POOL_REUSE times on average, so most rows are still in the core's cache; no word's chance changes.
 POOL_REACH, _POOL_REUSE = 64, 3
@@ -101,7 +100,7 @@ def fill_pool(sampler: Sampler, pool: np.ndarray, size: int, phase: float) -> No
 
 
 @helper
-def choose_outputs(sampler: Sampler, plan: Plan, first: int, last: int, phase: float, seed: int) -> int:
+def choose_outputs(sampler: Sampler, plan: Plan, first: int, last: int, phase: float, seed: int) -> np.int64:
     """Each word's tree path, itself and its negatives, padded to whole tiles. Returns how many rows that makes."""
     pool, outputs, signs = plan.pool, plan.outputs, plan.signs
     size = (last - first) * sampler.negative // _POOL_REUSE + POOL_REACH
