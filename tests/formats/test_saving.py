@@ -109,3 +109,11 @@ def test_order_and_zstd(with_subwords, tmp_path):
 def test_an_unclear_format_is_refused(with_subwords, tmp_path, name, format):
     with pytest.raises(SettingError):
         save(with_subwords, tmp_path / name, format)
+
+
+def test_the_first_bad_row_is_named_when_threads_share_the_search(monkeypatch, tmp_path):
+    monkeypatch.setattr("isogloss.formats.content._SEARCHED_BYTES", 80)
+    matrix = np.ones((100, 2), np.float32)
+    matrix[[37, 38, 90], 1] = np.nan
+    with pytest.raises(DataError, match="'w37'"):
+        save(KeyedVectors.from_arrays([f"w{row}" for row in range(100)], matrix), tmp_path / "out.vec")

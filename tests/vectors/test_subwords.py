@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import isogloss
 from isogloss import KeyedVectors
+from isogloss.errors import DataError
 from isogloss.vectors import subwords as module
 from isogloss.vectors.subwords import Subwords, sum_rows
 
@@ -73,3 +74,8 @@ def test_supervised_models_equal_fasttext(tmp_path, settings):
     train = f"train_supervised('text', dim=40, bucket=3000, thread=12, verbose=0, {settings}).save_model('model')"
     subprocess.run([sys.executable, "-c", f"import fasttext; fasttext.{train}"], cwd=tmp_path, check=True)
     assert_equals_fasttext(tmp_path / "model")
+
+
+def test_half_of_a_utf16_character_is_an_error_of_ours():
+    with pytest.raises(DataError, match="half of a UTF-16 character"):
+        Subwords(np.ones((5, 2), np.float32), 2, 3, 5).compose(["cut\ud83d"])

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from isogloss.errors import DataError, FormatError
-from isogloss.formats.blocks import row_blocks
+from isogloss.formats.blocks import in_parallel, row_blocks
 from isogloss.formats.keys import Key, encode_keys
 
 MAX_DIMENSION = 65_536
 MAX_KEY_BYTES = 1 << 20
+_SEARCHED_BYTES = 1 << 25  # by one thread at a time
 
 
 class Ngrams(NamedTuple):
@@ -83,11 +84,14 @@ def wrong_count(name: str, claimed: int, found: int) -> FormatError:
 
 def first_non_finite(vectors: np.ndarray) -> int | None:
     """The first row that holds NaN or an infinity."""
-    for block in row_blocks(vectors):
-        finite = np.isfinite(vectors[block])
-        if not finite.all():
-            return block.start + int(finite.all(axis=1).argmin())
-    return None
+
+    def search(part: slice) -> int | None:
+        for block in row_blocks(rows := vectors[part]):
+            if not (finite := np.isfinite(rows[block])).all():
+                return part.start + block.start + int(finite.all(axis=1).argmin())
+        return None
+
+    return next((row for row in in_parallel(search, row_blocks(vectors, _SEARCHED_BYTES)) if row is not None), None)
 
 
 def check_finite(name: str, keys: Sequence[Key], vectors: np.ndarray) -> None:

@@ -24,10 +24,9 @@ from isogloss.formats.content import (
     check_finite,
     writable_keys,
 )
-from isogloss.formats.keys import decode_key
+from isogloss.formats.keys import MAX_NGRAM_LENGTH, decode_key
 from isogloss.formats.source import Source
 
-MAX_NGRAM_LENGTH = 255
 MAP_BYTES = 1 << 26  # smaller files are copied, and so may be overwritten while their vectors are in use
 
 _MAGIC = (793712314).to_bytes(4, "little")

@@ -1,8 +1,8 @@
 """Keys as tensors of bytes and offsets."""
 
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import TypeAlias
+from collections.abc import Iterable, Sequence
+from itertools import pairwise, repeat
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from isogloss.errors import DataError
 from isogloss.formats.native import Bundle
 
 Key: TypeAlias = str | int
+
+MAX_NGRAM_LENGTH = 255  # in characters, for a key's subwords
 
 
 def encode_key(key: str) -> bytes:
@@ -19,13 +21,15 @@ def encode_key(key: str) -> bytes:
 
 def encode_keys(keys: Sequence[Key]) -> list[bytes]:
     """Integers become their digits."""
-    if not all(issubclass(kind, str | int | np.integer) for kind in set(map(type, keys))):
+    kinds = set(map(type, keys))
+    if not all(issubclass(kind, str | int | np.integer) for kind in kinds):
         odd = next(key for key in keys if not isinstance(key, str | int | np.integer))
         raise DataError(f"cannot save the key {odd!r}: keys must be strings or integers")
     try:
-        return [str(key).encode("utf-8", "surrogateescape") for key in keys]
+        texts: Iterable[Any] = keys if kinds == {str} else map(str, keys)
+        return list(map(str.encode, texts, repeat("utf-8"), repeat("surrogateescape")))
     except UnicodeEncodeError as error:
-        raise DataError(f"cannot save the key {error.object!r}: it holds half of a UTF-16 character") from error
+        raise DataError(f"cannot use the key {error.object!r}: it holds half of a UTF-16 character") from error
 
 
 def decode_key(data: bytes) -> str:

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from isogloss.errors import DataError
-from isogloss.formats.keys import encode_key
+from isogloss.formats.keys import MAX_NGRAM_LENGTH, encode_keys
 from isogloss.formats.native import Bundle
 
 END_OF_SENTENCE = "</s>"
-MAX_NGRAM_LENGTH = 255
 _FNV_START, _FNV_PRIME = 2166136261, np.uint32(16777619)
 _WORD_NGRAM_PRIME = np.uint64(116049371)
 _WORDS_AT_A_TIME = 8192
@@ -65,14 +64,17 @@ class Subwords:
             batch = slice(start, start + _WORDS_AT_A_TIME)
             offsets, rows = self.rows(words[batch])
             sums, counts = sum_rows(self.table, offsets, rows), np.diff(offsets).astype(np.float32)[:, None]
-            result[batch] = sums / np.maximum(counts, 1) if own is None else (sums + own[batch]) / (counts + 1)
+            if own is not None:
+                sums += own[batch]
+                counts += 1
+            np.divide(sums, np.maximum(counts, 1), out=result[batch])
         return result
 
     def word_ngram_rows(self, words: Sequence[str], longest: int) -> np.ndarray:
         """The rows of a sentence's runs of 2 to `longest` words, which supervised models keep in the same table."""
         if not self.bucket or longest < 2:
             return np.empty(0, np.int32)
-        data, lengths = _joined([encode_key(word) for word in words])
+        data, lengths = _joined(words)
         ends = np.cumsum(lengths)
         hashes = np.full(len(words), _FNV_START, np.uint32)
         _extend_hashes(hashes, data, ends - lengths, ends)
@@ -109,6 +111,9 @@ def sum_rows(table: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.nda
     counts = np.diff(offsets)
     sums = np.zeros((len(counts), table.shape[1]), np.float32)
     most = max(1, _GATHERED // max(1, table.shape[1]))
+    # Taken as one item each, rows are copied a third faster.
+    table = table if table.strides[1] == table.itemsize else np.ascontiguousarray(table)
+    whole_rows = table.view(f"V{table.shape[1] * table.itemsize}")[:, 0]
     # Groups of one length make a rectangular gather, which NumPy sums far faster than `reduceat` does.
     order = np.argsort(counts, kind="stable")
     for alike in np.split(order, np.flatnonzero(np.diff(counts[order])) + 1) if len(order) else ():
@@ -118,7 +123,10 @@ def sum_rows(table: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.nda
             at_a_time = most // len(steps)
             for first in range(0, len(alike), at_a_time):
                 groups = alike[first : first + at_a_time]
-                sums[groups] += table[rows[offsets[groups, None] + steps]].sum(axis=1, dtype=np.float32)
+                # With the steps first, the sum runs over long stretches of memory.
+                gathered = whole_rows[rows[offsets[groups] + steps[:, None]]].view(table.dtype)
+                part = gathered.reshape(len(steps), len(groups), -1).sum(axis=0, dtype=np.float32)
+                sums[groups] = sums[groups] + part if start else part
     return sums
 
 
@@ -126,8 +134,11 @@ def _batches(words: Sequence[str]) -> Iterator[Sequence[str]]:
     return (words[start : start + _WORDS_AT_A_TIME] for start in range(0, len(words), _WORDS_AT_A_TIME))
 
 
-def _joined(encoded: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
-    return np.frombuffer(b"".join(encoded), np.int8), np.fromiter(map(len, encoded), np.int64, len(encoded))
+def _joined(words: Sequence[str], before: bytes = b"", after: bytes = b"") -> tuple[np.ndarray, np.ndarray]:
+    """The words' bytes end to end, each between `before` and `after`, and how many each takes."""
+    encoded = encode_keys(words)
+    lengths = np.fromiter(map(len, encoded), np.int64, len(encoded)) + len(before + after)
+    return np.frombuffer(before + (after + before).join(encoded) + after, np.int8), lengths
 
 
 def _extend_hashes(hashes: np.ndarray, data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> None:
@@ -141,7 +152,7 @@ def _extend_hashes(hashes: np.ndarray, data: np.ndarray, starts: np.ndarray, end
 
 def _ngram_hashes(words: Sequence[str], min_n: int, max_n: int) -> tuple[np.ndarray, np.ndarray]:
     """Every n-gram's word and hash, ordered by word, start and length. All starts grow by a character at a time."""
-    data, lengths = _joined([b"<%b>" % encode_key(str(word)) for word in words])
+    data, lengths = _joined(words, b"<", b">")
     bounds = np.append(np.flatnonzero(data >= -64), len(data))  # -128 to -65 continue a UTF-8 character
     word_ends = np.searchsorted(bounds, np.cumsum(lengths))
     characters = np.diff(word_ends, prepend=0)
