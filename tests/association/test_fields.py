@@ -49,8 +49,9 @@ numpy.savez("images", *(pyts.image.GramianAngularField(**options).transform(seri
         assert_allclose(gaf(series, **options), wanted, atol=1e-6, err_msg=str(options))
 
 
-def test_a_constant_series_lands_on_the_lower_bound_even_where_its_means_would_round():
-    assert_array_equal(gaf(np.full((1, 365), 0.1), 50), np.ones((1, 50, 50)))
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_a_constant_series_lands_on_the_lower_bound_even_where_its_means_would_round(dtype):
+    assert_array_equal(gaf(np.full((1, 365), 0.1, dtype), 50), np.ones((1, 50, 50)))
 
 
 def test_one_series_gives_one_image_and_none_give_none():

@@ -32,16 +32,14 @@ def gaf(
     rows = as_rows(series, "series")
     size = _pixels(image_size, rows.shape[1])
     images: np.ndarray = np.empty((len(rows), size, size), np.float32)
-    block = max(1, _BLOCK_PIXELS // max(size * size, 8 * rows.shape[1]))
+    block = max(1, _BLOCK_PIXELS // max(size * size, 4 * rows.shape[1]))
 
     def draw(start: int) -> None:
-        cos = rescale(shrink(rows[start : start + block], size, overlapping), sample_range)
-        sin = np.sqrt(1 - cos * cos)
+        scaled = rescale(shrink(rows[start : start + block], size, overlapping), sample_range)
+        cos, sin = scaled.astype(np.float32), np.sqrt((1 - scaled * scaled).astype(np.float32))
         # The image has rank two, so one matrix product writes each pixel once.
         left = (cos, -sin) if method[0] == "s" else (sin, -cos)
-        right = (cos, sin)
-        factors = np.stack(left, 2, dtype=np.float32), np.stack(right, 1, dtype=np.float32)
-        np.matmul(*factors, out=images[start : start + block])
+        np.matmul(np.stack(left, 2), np.stack((cos, sin), 1), out=images[start : start + block])
 
     if len(rows) <= block:
         draw(0)
@@ -80,15 +78,16 @@ def shrink(rows: np.ndarray, size: int, overlapping: bool = False) -> np.ndarray
     length = rows.shape[1]
     if size == length:
         return np.asarray(rows, np.float64)
-    # Measured from the first value, the means of a constant row are exactly equal.
-    origin = rows[:, :1].astype(np.float64)
-    moved = rows - origin
+    # The means of a constant row must be exactly equal. They are for float32 values, whose sums float64 holds
+    # exactly; wider ones are measured from the first.
+    origin = rows[:, :1] if rows.itemsize > 4 else 0
+    moved = rows - origin if rows.itemsize > 4 else rows
     if overlapping:
         width = math.ceil(length / size)
         starts = np.arange(size) * width - np.linspace(0, size * width - length, size).astype(int)
-        return origin + moved[:, starts[:, None] + np.arange(width)].mean(2)
+        return origin + moved[:, starts[:, None] + np.arange(width)].mean(2, np.float64)
     bounds = np.linspace(0, length, size + 1).astype(int)
-    return origin + np.add.reduceat(moved, bounds[:-1], axis=1) / np.diff(bounds)
+    return origin + np.add.reduceat(moved, bounds[:-1], axis=1, dtype=np.float64) / np.diff(bounds)
 
 
 def rescale(rows: np.ndarray, sample_range: tuple[float, float] | None = (-1, 1)) -> np.ndarray:
@@ -100,9 +99,12 @@ def rescale(rows: np.ndarray, sample_range: tuple[float, float] | None = (-1, 1)
     if np.shape(sample_range) != (2,) or not -1 <= sample_range[0] < sample_range[1] <= 1:
         raise SettingError(f"sample_range must be (low, high) with -1 <= low < high <= 1, not {sample_range!r}")
     low, high = sample_range
-    least = rows.min(1, keepdims=True)
-    span = rows.max(1, keepdims=True) - least
-    return np.minimum(low + (rows - least) / np.where(span > 0, span, 1) * (high - low), high)
+    each = np.arange(len(rows))  # on short rows, argmin is several times faster than min
+    least, most = rows[each, rows.argmin(1), None], rows[each, rows.argmax(1), None]
+    scaled = rows - least
+    scaled /= np.where(most > least, most - least, 1) / (high - low)
+    scaled += low
+    return np.minimum(scaled, high, out=scaled)
 
 
 def _pixels(image_size: object, length: int) -> int:
