@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pytest
 
@@ -110,3 +112,17 @@ def test_info_describes_any_native_kind(cli, vectors, tmp_path):
     native.save(tmp_path / "x", "novelty", native.Bundle({}, {"rate": 1e-4}).with_parts(source=vectors.to_bundle()))
     lines = [line.split() for line in cli("info", tmp_path / "x").out.splitlines()]
     assert ["kind", "novelty"] in lines and ["rate", "0.0001"] in lines and ["source:", "words", "7"] in lines
+
+
+@pytest.mark.parametrize(("data", "message"), [(b"", "is empty"), (b"\x80\x04 a model", "pickle"), (b"<html>", "web")])
+def test_info_says_what_a_file_without_vectors_is(cli, tmp_path, data, message):
+    (tmp_path / "file").write_bytes(data)
+    code, _, err = cli("info", tmp_path / "file")
+    assert code == 1
+    assert message in err
+
+
+def test_info_looks_inside_a_compressed_native_file(cli, vectors, tmp_path):
+    vectors.save(tmp_path / "v")
+    (tmp_path / "v.gz").write_bytes(gzip.compress((tmp_path / "v").read_bytes()))
+    assert cli("info", tmp_path / "v.gz", "--json").json["format"] == "native"

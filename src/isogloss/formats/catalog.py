@@ -25,8 +25,12 @@ FORMATS = {
 }
 
 
-def read(source: Source, limit: int | None = None) -> Content:
-    for format in FORMATS.values():
+def format_of(source: Source) -> str:
+    for name, format in FORMATS.items():
         if format.matches(source.head):
-            return format.read(source, limit)
+            return name
     raise strangers.refusal(source)
+
+
+def read(source: Source, limit: int | None = None) -> Content:
+    return FORMATS[format_of(source)].read(source, limit)

@@ -23,11 +23,11 @@ def describe(source: PathLike) -> dict[str, Any]:
         with native.opened(source) as (kind, bundle):
             return {"kind": kind, "format": "native", "bytes": size, **_fields(bundle)}
 
-    from isogloss.formats.catalog import FORMATS
+    from isogloss.formats.catalog import format_of
     from isogloss.formats.source import open_source
 
     with open_source(source) as opened:
-        name = next(name for name, format in FORMATS.items() if format.matches(opened.head))
+        name = "native" if native.matches(opened.head) else format_of(opened)
     return {"kind": "vectors", "format": name, "bytes": size, **_about(load(source))}
 
 
