@@ -126,3 +126,10 @@ def test_info_looks_inside_a_compressed_native_file(cli, vectors, tmp_path):
     vectors.save(tmp_path / "v")
     (tmp_path / "v.gz").write_bytes(gzip.compress((tmp_path / "v").read_bytes()))
     assert cli("info", tmp_path / "v.gz", "--json").json["format"] == "native"
+
+
+def test_spellings_of_one_word_are_not_three_words(cli, vectors, tmp_path):
+    vectors.save(tmp_path / "v")
+    code, _, err = cli("odd", tmp_path / "v", "king", "King", "apple")
+    assert code == 2
+    assert "not 2" in err

@@ -63,9 +63,10 @@ def odd(
     as_json: JsonOption = False,
 ) -> None:
     """Find the odd one out: it comes first, being least like the words' mean."""
-    if len(set(words)) < 3:
-        raise typer.BadParameter(f"an odd one out needs at least 3 different words, not {len(set(words))}")
     loaded, keys = _open(vectors, limit, words)
+    keys = list(dict.fromkeys(keys))
+    if len(keys) < 3:
+        raise typer.BadParameter(f"an odd one out needs at least 3 different words, not {len(keys)}")
     ranked = loaded.rank_by_centrality(keys)[::-1]
     rows = [{"word": word, "similarity": cosine, "odd": not place} for place, (cosine, word) in enumerate(ranked)]
     print_rows(rows, as_json)
