@@ -1,3 +1,5 @@
+import zipfile
+
 import fasttext
 import numpy as np
 import pytest
@@ -69,3 +71,12 @@ def test_convert_refuses_before_reading(cli, file, monkeypatch, arguments, messa
     outcome = cli("convert", "in.txt", *arguments)
     assert outcome.code == 1
     assert message in outcome.err
+
+
+def test_an_input_is_safe_under_another_name_and_inside_a_zip(cli, file, tmp_path):
+    (tmp_path / "alias.vec").hardlink_to(file(b"a 1 2\nb 3 4\n"))
+    assert "also an input" in cli("convert", tmp_path / "data", tmp_path / "alias.vec").err
+    with zipfile.ZipFile(archive := tmp_path / "all.zip", "w") as packed:
+        packed.write(tmp_path / "data", "one.txt")
+    assert "also an input" in cli("convert", archive / "one.txt", archive, "--format", "glove").err
+    assert zipfile.is_zipfile(archive)

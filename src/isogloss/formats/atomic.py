@@ -34,7 +34,10 @@ def check_writable(path: PathLike, *, inputs: tuple[PathLike, ...] = ()) -> None
     """Raise now, before a long job, if `path` cannot be written or is one of the job's `inputs`."""
     with _draft(path) as (target, draft):
         draft.touch()
-    if target in {Path(source).expanduser().resolve() for source in inputs}:
+    # By the file and not its name: Windows and macOS ignore letter case, and an input may lie inside a zip.
+    sources = (Path(source).expanduser() for source in inputs)
+    files = (file for source in sources for file in (source, *source.parents) if file.is_file())
+    if target.exists() and any(map(target.samefile, files)):
         raise FileError(f"cannot write {path}: it is also an input, which would be lost")
 
 
