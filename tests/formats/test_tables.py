@@ -148,3 +148,12 @@ def test_real_tables(shared):
     assert len(tables.read_parallel(shared / "parallel/europarl.en-de.tsv.gz")) == 32_844
     assert len(tables.read_table(shared / "classification/sib200.de.train.csv.gz", "text", "label").rows) == 701
     assert tables.read_series(shared / "series/daily-temperatures.csv.gz").values.shape == (3057, 365)
+
+
+@pytest.mark.parametrize(
+    ("start", "kind"),
+    [("{\\rtf1\\ansi", "RTF"), ("%PDF-1.4", "PDF"), ("PK\x03\x04", "Excel"), ("\xd0\xcf\x11\xe0", "Word")],
+)
+def test_office_files_are_named_and_not_read_as_text(file, start, kind):
+    with pytest.raises(FormatError, match=f"{kind}.*save it as plain text"):
+        tables.read_dictionary(file(f"{start} x\ncat chat\ndog chien\n", "latin-1"))

@@ -12,6 +12,13 @@ from isogloss.errors import FileError, FormatError, IsoglossError, MissingFileEr
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+_NOT_PLAIN = {
+    b"PK\x03\x04": "a Word, Excel or zip file",
+    b"\xd0\xcf\x11\xe0": "a Word or Excel file",
+    b"{\\rtf1": "rich text (RTF)",
+    b"%PDF-": "a PDF",
+}
+
 
 @contextmanager
 def reading(path: PathLike) -> Iterator[Path]:
@@ -47,6 +54,8 @@ def open_bytes(path: PathLike) -> Iterator[BinaryIO]:
 
 def encoding_of(data: bytes, name: PathLike) -> str:
     """The codec of a text as editors and spreadsheets save it: UTF-8, UTF-16 or Windows-1252."""
+    if kind := next((kind for mark, kind in _NOT_PLAIN.items() if data.startswith(mark)), None):
+        raise FormatError(f"{name} is {kind}: save it as plain text, or a table as CSV")
     # Other text is almost never valid UTF-8 by chance, save UTF-16 without its mark, which is full of zero bytes.
     if b"\0" not in data and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         try:
