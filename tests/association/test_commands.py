@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import networkx as nx
@@ -95,3 +96,15 @@ def test_gaps_and_constant_series_are_named(cli, tmp_path):
     assert "line 2, column 3" in cli("symmetry", "train", "t.csv", "-o", "x").err
     (tmp_path / "t.csv").write_text("a,1,5,3\na,2,1,4\nc,7,7,7\n")
     assert "'c' is constant" in cli("symmetry", "score", "m.safetensors", "t.csv", "a #2", "c").err
+
+
+def test_an_output_holds_what_its_name_says(cli, tmp_path):
+    (tmp_path / "book.xlsx").write_text("a workbook")
+    assert "end the name book.xlsx in .csv" in cli("associations", *STORY, "-o", "book.xlsx").err
+    assert (tmp_path / "book.xlsx").read_text() == "a workbook"
+    cli("associations", *STORY, "-o", "pairs.json.gz")
+    assert "surprise" in json.loads(gzip.decompress((tmp_path / "pairs.json.gz").read_bytes()))[0]
+    cli("associations", *STORY, "-o", "PAIRS.TSV")
+    assert "first\tsecond" in (tmp_path / "PAIRS.TSV").read_text("utf-8")
+    cli("topics", *STORY, "-o", "graph.gexf.gz")
+    assert "hammer" in nx.read_gexf(tmp_path / "graph.gexf.gz")

@@ -13,7 +13,7 @@ from isogloss.association import topics
 from isogloss.association.neighbours import Coverage, StopWords, Text, find_neighbours, paired_word
 from isogloss.association.topics import Topic
 from isogloss.errors import DataError, SettingError
-from isogloss.formats.atomic import replacing
+from isogloss.formats.atomic import writing
 from isogloss.formats.streams import PathLike
 from isogloss.text.splitter import Tokenizer
 from isogloss.vectors.keyed import KeyedVectors
@@ -129,8 +129,8 @@ class WordGraph(nx.DiGraph):
             plain.add_node(_xml(word), **self.nodes[word] | {"pagerank": pagerank, "topic": numbers.get(word, 0)})
         for first, second, edge in self.edges(data=True):
             plain.add_edge(_xml(first), _xml(second), **edge | {"sentence": _xml(edge["sentence"])})
-        with replacing(path) as draft:
-            write(plain, draft)
+        with writing(path) as stream:
+            write(plain, stream)
 
     def copy(self, as_view: bool = False) -> "WordGraph":
         return self._with_vectors(super().copy(as_view))

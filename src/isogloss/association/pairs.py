@@ -19,7 +19,7 @@ from isogloss.association.neighbours import (
     paired_word,
 )
 from isogloss.errors import SettingError
-from isogloss.formats.atomic import replacing
+from isogloss.formats.atomic import writing
 from isogloss.formats.streams import PathLike
 from isogloss.formats.tables import write_csv
 from isogloss.progress import progress
@@ -106,8 +106,8 @@ class Associations(list[Association]):
 
     def to_json(self, path: PathLike) -> None:
         """Write a list of objects, one for each pair."""
-        with replacing(path) as draft:
-            draft.write_text(json.dumps([row._asdict() for row in self]))
+        with writing(path) as stream:
+            stream.write(json.dumps([row._asdict() for row in self]).encode())
 
     def _only(self, rows: Iterable[Association]) -> "Associations":
         return Associations(rows, self.coverage, self.score_name)

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from isogloss.errors import FileError
 from isogloss.formats.streams import PathLike
@@ -55,3 +56,12 @@ def replacing(path: PathLike) -> Iterator[Path]:
         else:
             draft.chmod(mode)
         draft.replace(target)
+
+
+@contextmanager
+def writing(path: PathLike) -> Iterator[BinaryIO]:
+    """`replacing`, as a stream that compresses if the name ends in .gz or the like."""
+    from xopen import xopen
+
+    with replacing(path) as draft, xopen(draft, "wb", threads=0) as stream:
+        yield stream

@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from isogloss.errors import FormatError, SettingError
-from isogloss.formats.atomic import replacing
+from isogloss.formats.atomic import writing
 from isogloss.formats.streams import PathLike, read_text
 
 _SAMPLE = 200  # rows that decide a table's layout
@@ -160,14 +160,19 @@ def write_csv(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[obj
     Text that a spreadsheet would run as a formula gets a leading apostrophe, which the readers here take off again.
     The byte-order mark is what makes Excel read UTF-8.
     """
-    from xopen import xopen
-
-    with replacing(path) as draft, xopen(draft, "wb", threads=0) as stream:
+    check_table_name(path)
+    with writing(path) as stream:
         text = io.TextIOWrapper(stream, "utf-8-sig", "backslashreplace", newline="")
-        writer = csv.writer(text, delimiter="\t" if ".tsv" in Path(path).suffixes else ",")
+        writer = csv.writer(text, delimiter="\t" if ".tsv" in Path(str(path).lower()).suffixes else ",")
         writer.writerow(map(_defused, header))
         writer.writerows(map(_defused, row) for row in rows)
         text.detach()
+
+
+def check_table_name(path: PathLike) -> None:
+    """Excel refuses to open CSV under the name of another format, and a real workbook of that name would be lost."""
+    if (ending := Path(path).suffix.lower()) in {".xlsx", ".xls", ".ods", ".json"}:
+        raise SettingError(f"cannot write a table as {ending}: end the name {path} in .csv, which spreadsheets open")
 
 
 def _defused(cell: object) -> object:

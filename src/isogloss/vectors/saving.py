@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from isogloss.errors import DataError, SettingError
-from isogloss.formats.atomic import replacing
+from isogloss.formats.atomic import writing
 from isogloss.formats.catalog import FORMATS
 from isogloss.formats.content import MAX_DIMENSION, first_non_finite, shown
 from isogloss.formats.streams import PathLike
@@ -26,8 +26,6 @@ def save(
 
     Only "native" and "fasttext" keep subwords. `order` gives the rows to write. A failure leaves an old file whole.
     """
-    from xopen import xopen
-
     format = choose_format(path, format, has_subwords=vectors.infers_unseen_words)
     vectors.check_lengths()
     if order is not None and not np.array_equal(order, np.arange(len(vectors))):
@@ -40,7 +38,7 @@ def save(
     if not 1 <= vectors.vector_size <= MAX_DIMENSION:
         raise DataError(f"{format} files have 1 to {MAX_DIMENSION:,} dimensions, not {vectors.vector_size:,}")
     content = to_content(vectors, with_ngrams=format == "fasttext")
-    with replacing(path) as draft, xopen(draft, "wb", threads=0) as stream:
+    with writing(path) as stream:
         FORMATS[format].write(stream, content)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from isogloss.errors import FormatError, SettingError
-from isogloss.formats.atomic import replacing
+from isogloss.formats.atomic import writing
 from isogloss.formats.keys import encode_key
 from isogloss.formats.streams import PathLike, open_bytes
 from isogloss.vectors.keyed import KeyedVectors
@@ -47,8 +47,6 @@ def save_with_options(
     prefix: str,
     sort_attr: str,
 ) -> None:
-    from xopen import xopen
-
     from isogloss.vectors.saving import save
 
     if binary and not write_header:
@@ -61,5 +59,5 @@ def save_with_options(
         vectors = KeyedVectors.from_arrays([f"{prefix}{key}" for key in vectors], vectors.vectors)
     save(vectors, path, "word2vec-binary" if binary else "word2vec" if write_header else "glove", order=order)
     if fvocab is not None and values is not None and order is not None:
-        with replacing(fvocab) as draft, xopen(draft, "wb", threads=0) as stream:
+        with writing(fvocab) as stream:
             stream.writelines(encode_key(f"{vectors.index_to_key[row]} {values[row]}\n") for row in order)

@@ -71,9 +71,13 @@ def associations(
     import isogloss
     from isogloss.errors import SettingError
     from isogloss.formats.atomic import check_writable
+    from isogloss.formats.tables import check_table_name
 
     if word is None and position != Position.either:
         raise SettingError("--position needs a --word")
+    writes_json = output is not None and output.name.lower().removesuffix(".gz").endswith(".json")
+    if output and not writes_json:
+        check_table_name(output)
     if output:
         check_writable(output, inputs=(document, vectors, score, stop_words or document))
     pairs = isogloss.associations(
@@ -93,7 +97,7 @@ def associations(
     count = 20 if topn is None and not output else topn
     chosen = pairs.expected(count) if expected else pairs.unexpected(count)
     if output:
-        (chosen.to_json if output.suffix.lower() == ".json" else chosen.to_csv)(output)
+        (chosen.to_json if writes_json else chosen.to_csv)(output)
         note(f"Wrote {len(chosen):,} pairs to {output}")
     if distribution and as_json:
         print_json(pairs.distribution())

@@ -87,9 +87,10 @@ def predict(
     from isogloss.alignment import TextClassifier
     from isogloss.errors import SettingError
     from isogloss.formats.atomic import check_writable
-    from isogloss.formats.tables import read_table, write_csv
+    from isogloss.formats.tables import check_table_name, read_table, write_csv
 
     if output:
+        check_table_name(output)
         check_writable(output, inputs=(classifier, table))
     model = TextClassifier.load(classifier)
     if bool(language) + bool(language_column) != 1 and (language or len(model.languages_) > 1):
