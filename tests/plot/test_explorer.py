@@ -124,7 +124,7 @@ def test_the_keyboard_reaches_everything(open_page, page, vectors):
     press("Tab")
     before = {label[0]: label[1] for label in labels(tab)}
     press("ArrowRight")
-    assert {label[0]: label[1] for label in labels(tab)}["peach"] == pytest.approx(before["peach"] - 70)
+    assert {round(label[1] - before[label[0]]) for label in labels(tab) if label[0] in before} == {-70}
     press("ArrowLeft")
     press("+")
     press("Enter")
@@ -134,6 +134,18 @@ def test_the_keyboard_reaches_everything(open_page, page, vectors):
         press("Tab")
     press("Enter")
     assert tab.locator("h2:focus").text_content() == vectors.most_similar("peach")[0][0]
+
+
+def test_a_flight_ends_on_the_word(open_page, page):
+    tab = open_page(page, LISTENER, reduced_motion="no-preference", color_scheme="dark")
+    box = tab.locator("#map").bounding_box()
+    search(tab, "word5")
+    tab.wait_for_function(
+        "([x, y]) => labels[0][0] === 'word5' && "
+        "Math.hypot((labels[0][1] + labels[0][3]) / 2 - x, labels[0][2] - y) < 60",
+        arg=[box["x"] + box["width"] / 2, box["height"] / 2],
+    )
+    assert tab.text_content("h2") == "word5"
 
 
 def test_the_address_names_the_word(open_page, page):

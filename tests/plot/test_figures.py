@@ -156,6 +156,12 @@ def test_unknown_words_are_all_named(vectors):
         plot.heatmap(vectors, ["hamer", "cow"])
 
 
+def test_words_known_only_by_their_subwords_are_drawn_and_named(text):
+    model = isogloss.FastText([text.split()], vector_size=8, epochs=1, bucket=500)
+    with pytest.warns(UserWarning, match="placed by their subwords: 'hammers'$"):
+        assert dots(plot.map(model, ["hammer", "hammers"])).keys() == {"hammer", "hammers"}
+
+
 @pytest.mark.parametrize(
     ("draw", "error", "message"),
     [

@@ -92,8 +92,8 @@ def test_tiny_and_repeated_rows_get_finite_places(rng, method, shape):
 def test_loosening_parts_twins_and_leaves_the_rest():
     places = np.array([[0.0, 0], [0, 0], [100, 0], [0, 100]])
     moved = loosened(places)
-    assert 2 < np.linalg.norm(moved[0] - moved[1]) < 3
-    assert_allclose(moved[2:], places[2:], atol=0.1)
+    assert 3 < np.linalg.norm(moved[0] - moved[1]) < 4
+    assert_allclose(moved[2:], places[2:], atol=0.2)
 
 
 def test_clusters_find_the_planted_families_and_take_their_names(vectors, families, clumps):

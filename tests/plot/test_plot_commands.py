@@ -130,5 +130,5 @@ def test_word_files_as_people_save_them(tmp_path, encoding):
     path = tmp_path / "words.csv"
     path.write_bytes("café,,\r\n\r\n New York \r\n,,\r\nNA\r\n".encode(encoding))
     assert read_words(path) == ["café", "New York", "NA"]
-    path.write_bytes("Group;Word\r\ndrink;café\r\n;NA\r\n".encode(encoding))
-    assert read_groups(path) == {"drink": ["café"], "(no group)": ["NA"]}
+    path.write_bytes("Group;Word\r\ndrink;café\r\nDrink;tea\r\n;NA\r\n".encode(encoding))
+    assert read_groups(path) == {"drink": ["café", "tea"], "(no group)": ["NA"]}

@@ -112,7 +112,8 @@ def of_document(
     if not keys:
         raise DataError("none of the document's paired words is among the vectors' keys")
 
-    groups, counts, names, topics = [-1] * len(keys), [0] * len(keys), [], []
+    groups, counts, names = [-1] * len(keys), [0] * len(keys), []
+    topics: list[list[int]] = []
     for word, number in numbers.items():
         counts[number] += graph.nodes[word]["count"]
     for topic in graph.topics():

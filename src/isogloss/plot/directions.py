@@ -146,7 +146,8 @@ def _direction(vectors: KeyedVectors, axis: Axis) -> tuple[np.ndarray, list[str]
 
 
 def _keys(vectors: KeyedVectors, terms: Any) -> list[Any]:
-    return resolve(vectors, [terms] if isinstance(terms, KEY_TYPES) else terms)
+    typed: Any = [terms] if isinstance(terms, KEY_TYPES) else terms
+    return resolve(vectors, typed)
 
 
 def _turned(places: np.ndarray, right: np.ndarray, upwards: np.ndarray) -> np.ndarray:

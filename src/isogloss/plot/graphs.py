@@ -54,8 +54,9 @@ def topic(
     figure = new_figure(title or shortened(", ".join(words[:3]), 60), subtitle, 900, 620 if len(words) > 10 else 400)
     panel = Panel(figure, places, stretch=True)
     if bridges:
-        panel.lines(*places[np.array(bridges).T], "#B4BDC7", avoid=True, dash="dot")
-    first, second = ([edge[end] for edge in drawn] for end in (0, 1))
+        starts, ends = places[np.array(bridges).T]
+        panel.lines(starts, ends, "#B4BDC7", avoid=True, dash="dot")
+    first, second = np.array(links, int).reshape(-1, 2).T
     panel.arrows(
         places[first],
         places[second],

@@ -59,7 +59,7 @@ def loosened(places: np.ndarray) -> np.ndarray:
 
     if len(places) < 2:
         return places
-    least = min(0.3 / math.sqrt(len(places)), 0.025) * (np.ptp(places, axis=0).max() or 1)
+    least = min(0.3 / math.sqrt(len(places)), 0.035) * (np.ptp(places, axis=0).max() or 1)
     places = places + np.random.default_rng(0).normal(0, least / 100, places.shape)
     for _ in range(12):
         distances, others = KDTree(places).query(places, range(2, min(len(places), 4) + 1))
@@ -135,6 +135,6 @@ def _neighbourly_means(units: np.ndarray, centred: np.ndarray, count: int, seed:
 
     neighbours = top_k(units, units, min(12, len(units) // 50))[1]
     for _ in range(3):
-        centred = unit(sum(centred[column] for column in neighbours.T))
+        centred = unit(sum((centred[column] for column in neighbours.T), np.zeros_like(centred)))
     with warnings.catch_warnings(action="ignore"):  # of an empty cluster, which is simply not shown
         return kmeans2(centred, count, 25, minit="points", seed=seed)[1]

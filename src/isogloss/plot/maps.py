@@ -72,7 +72,7 @@ def map(
 
     count = f"{len(texts):,} word{'s' * (len(texts) > 1)}"
     subtitle = f"{METHODS[method]} of {count} in {rows.shape[1]} dimensions"
-    size = (640, 440) if len(texts) <= 25 else (780, 600) if len(texts) <= 150 else (860, 760)
+    size = (640, 440) if len(texts) <= 25 else (780, 600) if len(texts) <= 60 else (920, 780)
     figure = new_figure(title or "Map of words", subtitle, *size, right=legend_room(names))
     bold = len(chosen.keys) if neighbours and not isinstance(vectors, Alignment) else 0
     labelled = Panel(figure, places).words(places, texts, groups, names, bold=bold)

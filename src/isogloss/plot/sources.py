@@ -1,6 +1,7 @@
 """Reading what is to be drawn from files: lists of words, groups of words, and vectors or an alignment."""
 
 from pathlib import Path
+from unicodedata import normalize
 
 from isogloss.alignment.joint import Alignment
 from isogloss.errors import FormatError, SettingError
@@ -21,12 +22,14 @@ def read_words(path: PathLike) -> list[str]:
 
 
 def read_groups(path: PathLike) -> dict[str, list[str]]:
-    """A table with the columns `word` and `group`. Words with no group form one of their own."""
+    """A table with the columns `word` and `group`. "Pet" and "pet" are one group, and words with none form one."""
     table = read_table(path, "word", "group")
     groups: dict[str, list[str]] = {}
+    spellings: dict[str, str] = {}
     for word, group in zip(table.column("word"), table.column("group"), strict=True):
         if word:
-            groups.setdefault(group or "(no group)", []).append(word)
+            name = spellings.setdefault(normalize("NFKC", group).casefold().rstrip("."), group)
+            groups.setdefault(name or "(no group)", []).append(word)
     if not groups:
         raise FormatError(f"{path} holds no words")
     return groups

@@ -15,7 +15,8 @@ _CELL = 32  # points
 _FAR = 2.5  # a cell this many of its radii away acts as one heavy point
 _POINTS_PER_THREAD = 1500
 _LONGEST_STEP = 5
-_EXAGGERATIONS = np.concatenate([np.full(150, 12.0), np.linspace(12, 1, 50), np.ones(600)]).tolist()
+# The usual early factor of 12 crushes word vectors together, and fewer true neighbours end up side by side.
+_EXAGGERATIONS = np.concatenate([np.full(50, 4.0), np.linspace(4, 1, 150), np.ones(600)]).tolist()
 
 
 def tsne(units: np.ndarray, start: np.ndarray, perplexity: float) -> np.ndarray:

@@ -1,6 +1,7 @@
 """From the words that a user typed to the rows that get drawn."""
 
 import unicodedata
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
@@ -27,9 +28,7 @@ class UnknownWordsError(UnknownWordError):
         self.words = words
 
     def __str__(self) -> str:
-        rest = f" and {len(self.words) - _NAMED:,} more" if len(self.words) > _NAMED else ""
-        named = ", ".join(map(repr, self.words[:_NAMED]))
-        return f"{len(self.words):,} words are not in the vocabulary: {named}{rest}; respell or remove them"
+        return f"{len(self.words):,} words are not in the vocabulary: {_listed(self.words)}; respell or remove them"
 
     def __reduce__(self) -> tuple[type, Any]:
         return type(self), (self.words,)
@@ -63,6 +62,8 @@ def resolve(vectors: KeyedVectors, words: Iterable[Key]) -> list[Any]:
         raise UnknownWordsError(unknown) if len(unknown) > 1 else UnknownWordError(unknown[0], vectors)
     if not (usable := vectors.get_vectors(keys).any(axis=1)).all():
         raise DataError(f"the vector of {keys[usable.argmin()]!r} is all zeros, so it has no place: leave it out")
+    if unseen := [key for key in keys if not vectors.has_index_for(key)]:
+        warnings.warn(f"not in the vocabulary, so placed by their subwords: {_listed(unseen)}", stacklevel=2)
     return keys
 
 
@@ -71,6 +72,10 @@ def most_frequent(vectors: KeyedVectors, count: int, most: int, figure: str) -> 
     if not (keys := vectors.keys_at(frequent_rows(vectors, count))):
         raise DataError("there is nothing to draw: no word has a vector other than zeros")
     return keys
+
+
+def _listed(words: list[Any]) -> str:
+    return ", ".join(map(repr, words[:_NAMED])) + f" and {len(words) - _NAMED:,} more" * (len(words) > _NAMED)
 
 
 def telling_first(keys: list[Any]) -> list[Any]:

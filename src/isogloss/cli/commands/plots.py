@@ -59,7 +59,7 @@ def explore(
     from isogloss.plot.explorer import check_output, explore
     from isogloss.plot.sources import load_either
 
-    check_output(output, *filter(None, (vectors, word_file, groups, document, stop_words)))
+    check_output(output, vectors, *filter(None, (word_file, groups, document, stop_words)))
     words = _words(None, word_file, groups)
     page = explore(
         load_either(vectors, limit),

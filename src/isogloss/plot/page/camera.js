@@ -111,6 +111,10 @@ class Camera {
       .sort((a, b) => a - b);
     const fitting = 0.36 / (reaches[Math.floor(0.7 * reaches.length)] ?? 0);
     const closest = Math.max(this.whole.scale, (CLOSE_SPACING * Math.sqrt(this.xs.length)) / this.extent);
-    return { x: this.xs[word], y: this.ys[word], scale: clamp(fitting, Math.max(this.whole.scale, closest / 4), closest) };
+    return {
+      x: this.xs[word],
+      y: this.ys[word],
+      scale: clamp(fitting, Math.max(this.whole.scale, closest / 4), closest),
+    };
   }
 }

@@ -24,5 +24,9 @@ function swatch(look) {
 function quotation(sentence, words) {
   const escaped = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
   const pieces = sentence.split(new RegExp(`(?<!\\p{L})(${escaped.join("|")})(?!\\p{L})`, "iu"));
-  return element("blockquote", { dir: "auto" }, pieces.map((piece, at) => (at % 2 ? element("mark", {}, piece) : piece)));
+  return element(
+    "blockquote",
+    { dir: "auto" },
+    pieces.map((piece, at) => (at % 2 ? element("mark", {}, piece) : piece)),
+  );
 }

@@ -4,6 +4,12 @@ const LABEL_HEIGHT = 15;
 const LABEL_LIFT = 11; // from a dot to the middle of its label
 const LEVELS_PER_DOUBLING = 3;
 const BUCKET = 96;
+const SIDES = [
+  [0, -1],
+  [0, 1],
+  [1, 0],
+  [-1, 0],
+]; // above a dot, below, right and left
 
 /** Rectangles that do not overlap, each given by its centre and size. */
 class Boxes {
@@ -36,7 +42,7 @@ class Thinning {
     this.spacing = extent / Math.sqrt(words.length);
   }
 
-  /** A Map from each labelled word to its side: -1 above its dot, 1 below. Zooming in keeps the labels there are. */
+  /** A Map from each labelled word to its [x, y] offset from the dot. Zooming in keeps the labels there are. */
   at(scale) {
     const level = Math.max(0, Math.floor(LEVELS_PER_DOUBLING * Math.log2(scale / this.leastScale) + 1e-6));
     while (this.levels.length <= level) this.levels.push(this.next());
@@ -49,14 +55,15 @@ class Thinning {
     // Among dense dots, labels keep their distance so that the dots show. Among few, every one that fits is welcome.
     const air = Math.min(Math.max(20 - 0.3 * this.spacing * scale, 0), 14);
     const boxes = new Boxes();
-    const sides = new Map();
-    const place = (word, side) => {
-      const x = this.xs[word] * scale;
-      const y = this.ys[word] * scale + side * LABEL_LIFT;
-      return boxes.claim(x, y, this.widthOf(word) + 7 + 1.4 * air, LABEL_HEIGHT + 1 + air) && sides.set(word, side);
+    const sides = SIDES.slice(0, air > 6 ? 2 : 4);
+    const offsets = new Map();
+    const placeAt = (word, offset) => {
+      const [x, y] = [this.xs[word] * scale + offset[0], this.ys[word] * scale + offset[1]];
+      return boxes.claim(x, y, this.widthOf(word) + 7 + 1.4 * air, LABEL_HEIGHT + 1 + air) && offsets.set(word, offset);
     };
-    for (const [word, side] of before) place(word, side) || place(word, -side);
-    for (const word of this.words) sides.has(word) || place(word, -1) || place(word, 1);
-    return sides;
+    const place = (word) => sides.some(([x, y]) => placeAt(word, [x * (this.widthOf(word) / 2 + 7), y * LABEL_LIFT]));
+    for (const [word, offset] of before) placeAt(word, offset) || place(word);
+    for (const word of this.words) offsets.has(word) || place(word);
+    return offsets;
   }
 }

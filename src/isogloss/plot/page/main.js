@@ -32,7 +32,11 @@ function goTo(word, travel = true) {
 
 function followAddress() {
   const address = location.hash.slice(1);
-  if (address !== addressOf(chosen)) show(data.x.findIndex((_, word) => addressOf(word) === address), { travel: true });
+  if (address !== addressOf(chosen))
+    show(
+      data.x.findIndex((_, word) => addressOf(word) === address),
+      { travel: true },
+    );
 }
 
 document.getElementById("about").textContent = data.about;

@@ -4,10 +4,28 @@ const MOST_SHAPES = 5000; // with more dots in view, they are too small to have 
 const LONGEST_LABEL = 32;
 const NO_GROUP = { name: "", colour: "#a3adb8", shape: "circle" };
 const CORNERS = {
-  square: [[-0.9, -0.9], [0.9, -0.9], [0.9, 0.9], [-0.9, 0.9]],
-  diamond: [[0, -1.25], [1.25, 0], [0, 1.25], [-1.25, 0]],
-  "triangle-up": [[0, -1.2], [1.2, 0.95], [-1.2, 0.95]],
-  "triangle-down": [[0, 1.2], [1.2, -0.95], [-1.2, -0.95]],
+  square: [
+    [-0.9, -0.9],
+    [0.9, -0.9],
+    [0.9, 0.9],
+    [-0.9, 0.9],
+  ],
+  diamond: [
+    [0, -1.25],
+    [1.25, 0],
+    [0, 1.25],
+    [-1.25, 0],
+  ],
+  "triangle-up": [
+    [0, -1.2],
+    [1.2, 0.95],
+    [-1.2, 0.95],
+  ],
+  "triangle-down": [
+    [0, 1.2],
+    [1.2, -0.95],
+    [-1.2, -0.95],
+  ],
 };
 
 function traceShape(context, shape, x, y, radius) {
@@ -26,7 +44,11 @@ class WordMap {
 
   constructor(canvas, data) {
     Object.assign(this, { canvas, data, context: canvas.getContext("2d", { alpha: false }) });
-    this.camera = new Camera(Float32Array.from(data.x), Float32Array.from(data.y, (y) => -y), () => this.redraw());
+    this.camera = new Camera(
+      Float32Array.from(data.x),
+      Float32Array.from(data.y, (y) => -y),
+      () => this.redraw(),
+    );
     this.members = new Map([[-1, []], ...data.groups.map((_, group) => [group, []])]);
     data.group.forEach((group, word) => this.members.get(group).push(word));
     this.widths = new Float32Array(data.x.length);
@@ -194,15 +216,24 @@ class WordMap {
       context.font = `600 ${size}px ${this.family}`;
       const { width } = context.measureText(this.labelOf(word));
       const [across, down] = [width / 2 + size / 2 + 2, size + 1];
-      const spots = [[0, -1], [1, 0], [-1, 0], [0, 1], [1, -1], [-1, -1], [1, 1], [-1, 1]];
+      const spots = [
+        [0, -1],
+        [1, 0],
+        [-1, 0],
+        [0, 1],
+        [1, -1],
+        [-1, -1],
+        [1, 1],
+        [-1, 1],
+      ];
       const [x, y] = [camera.screenX(word), camera.screenY(word)];
       spots.some(([right, below]) => write(word, x + right * across, y + below * down, width, size + 3));
     }
 
     Object.assign(context, { font: this.ruler.font, fillStyle: marked.length ? this.muted : this.ink });
-    for (const [word, side] of this.thinning().at(camera.scale)) {
+    for (const [word, [across, down]] of this.thinning().at(camera.scale)) {
       if (!this.inView(word) || marked.includes(word)) continue;
-      write(word, camera.screenX(word), camera.screenY(word) + side * LABEL_LIFT, this.widthOf(word), LABEL_HEIGHT);
+      write(word, camera.screenX(word) + across, camera.screenY(word) + down, this.widthOf(word), LABEL_HEIGHT);
     }
   }
 

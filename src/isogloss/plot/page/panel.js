@@ -54,7 +54,10 @@ class Panel {
         element("button.close", { ...close, onclick: () => this.choose(-1) }, "×"),
       ),
       element("p.belongs", {}, swatch(look), element("bdi", {}, facts.join(" · "))),
-      pairs.length && [this.subheading("In the document", data.document.score), this.pairList(pairs.slice(0, MOST_PAIRS))],
+      pairs.length && [
+        this.subheading("In the document", data.document.score),
+        this.pairList(pairs.slice(0, MOST_PAIRS)),
+      ],
       translations.length && this.ranking("translations", "Translations", "score", translations),
       this.ranking("nearest", "Nearest words", "cosine", nearest),
       absent && element("p.note", {}, "Grey words are in the vocabulary, but not on this map."),
@@ -72,7 +75,13 @@ class Panel {
   /** What makes a button lead to a word, and point it out on the way. */
   leadingTo(word) {
     const [point, leave] = [() => this.map.hover(word), () => this.map.hover(-1)];
-    return { onclick: () => this.choose(word), onpointerenter: point, onpointerleave: leave, onfocus: point, onblur: leave };
+    return {
+      onclick: () => this.choose(word),
+      onpointerenter: point,
+      onpointerleave: leave,
+      onfocus: point,
+      onblur: leave,
+    };
   }
 
   ranking(id, title, unit, found) {
@@ -129,9 +138,15 @@ class Panel {
         this.group = this.group === group ? null : group;
         this.refresh(`#group-${group}`);
         const { camera } = map;
-        camera.fly(this.group === null || members.length < 2 ? camera.whole : camera.framing(camera.boundsOf(members), 2));
+        camera.fly(
+          this.group === null || members.length < 2 ? camera.whole : camera.framing(camera.boundsOf(members), 2),
+        );
       };
-      const cells = [swatch(look), element("bdi.name", {}, look.name), element("small", {}, members.length.toLocaleString("en"))];
+      const cells = [
+        swatch(look),
+        element("bdi.name", {}, look.name),
+        element("small", {}, members.length.toLocaleString("en")),
+      ];
       const button = element("button.row", { id: `group-${group}`, ariaPressed: this.group === group, onclick }, cells);
       const words = this.group === group && data.document?.topics[group];
       return element("li", {}, button, words && this.chips(words.slice(0, MOST_CHIPS)));
@@ -143,7 +158,11 @@ class Panel {
   associations() {
     const { pairs, listed, score } = this.data.document;
     const text = "Words that stand together in the text but far apart in meaning.";
-    return [element("p.note", {}, text), this.subheading("Most unexpected first", score), this.pairList(pairs.slice(0, listed))];
+    return [
+      element("p.note", {}, text),
+      this.subheading("Most unexpected first", score),
+      this.pairList(pairs.slice(0, listed)),
+    ];
   }
 
   pairList(pairs) {
@@ -165,8 +184,17 @@ class Panel {
 
   help() {
     const key = (name) => element("kbd", {}, name);
-    const caveat = "A flat map bends distances. A word's list of nearest words does not: it comes from the full vectors.";
-    const keys = ["On the map, arrow keys move, ", key("+"), " ", key("−"), " zoom, and ", key("Enter"), " picks a word."];
+    const caveat =
+      "A flat map bends distances. A word's list of nearest words does not: it comes from the full vectors.";
+    const keys = [
+      "On the map, arrow keys move, ",
+      key("+"),
+      " ",
+      key("−"),
+      " zoom, and ",
+      key("Enter"),
+      " picks a word.",
+    ];
     return [element("p.note", {}, caveat), element("p.note.keys", {}, keys)];
   }
 }

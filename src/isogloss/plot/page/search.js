@@ -3,7 +3,12 @@
 const MOST_MATCHES = 8;
 
 /** Without case and accents, and with a phrase's spaces as its key has them. */
-const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase().replace(/\s+/g, "_");
+const folded = (text) =>
+  text
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .toLowerCase()
+    .replace(/\s+/g, "_");
 
 /** Words equal to what is typed, then those that start with it, then those that hold it; frequent ones first. */
 function matchesOf(typed, words, foldedWords) {
