@@ -2,7 +2,7 @@
 
 import platform
 import time
-from importlib.metadata import version
+from importlib.metadata import packages_distributions, version
 from pathlib import Path
 
 from isogloss.devices import usable_cores
@@ -21,7 +21,9 @@ def timed(job, repeats=1):
 
 
 def print_header(*packages):
-    versions = ", ".join(f"{name} {version(name)}" for name in ("isogloss", "numpy", *packages))
+    installed_as = packages_distributions()
+    names = [installed_as.get(name, [name])[0] for name in ("isogloss", "numpy", *packages)]
+    versions = ", ".join(f"{name} {version(name)}" for name in names)
     print(f"{platform.machine()}, {usable_cores()} cores, Python {platform.python_version()}, {versions}\n")
     print("| Work | Peer | isogloss | Ratio | Notes |\n| --- | --- | --- | --- | --- |", flush=True)
 

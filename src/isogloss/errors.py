@@ -32,6 +32,10 @@ class MissingFileError(FileError, FileNotFoundError):
     """No file has that name."""
 
 
+class ClusterError(IsoglossError, RuntimeError):
+    """A Dask cluster cannot be reached, or cannot do the job."""
+
+
 class DivergedError(IsoglossError, ArithmeticError):
     """Training blew up instead of settling."""
 

@@ -64,6 +64,7 @@ def test_a_file_reads_the_same_however_it_was_saved(how, tmp_path):
 @pytest.mark.parametrize("codec", ["utf-8", "utf-16", "cp1252"])
 def test_characters_survive_the_edges_of_blocks(codec, tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "BLOCK", 202)
+    monkeypatch.setattr(encoding, "BLOCK", 90)
     (tmp_path / "text").write_bytes((TEXT * 50).encode(codec))
     assert read(tmp_path / "text") == WORDS * 50
 
@@ -92,7 +93,7 @@ def test_the_kernels_split_as_the_tokenizer_does(lines, workers):
 
 
 def test_more_distinct_chunks_than_are_remembered(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "BLOCK", 256)
+    monkeypatch.setattr(encoding, "BLOCK", 256)
     monkeypatch.setattr(encoding, "_MOST_CHUNKS", 200)
     lines = [[f"a-long-word-{number % 1700}", "the", str(number)] for number in range(3000)]
     (tmp_path / "text").write_text("\n".join(map(" ".join, lines)))

@@ -15,12 +15,22 @@ from isogloss.training.job import Job
 from isogloss.training.loop import Position
 
 
+def saved_parts(path: PathLike | None) -> int | None:
+    """Into how many parts the checkpoint's corpus was dealt. A resumed run keeps them, whatever workers it has."""
+    if path is None or not Path(path).expanduser().exists():
+        return None
+    with native.opened(path, "model") as (_, bundle):
+        return bundle.settings.get("checkpoint", {}).get("parts")
+
+
 class Checkpoint:
     def __init__(self, path: PathLike, job: Job) -> None:
         self.path, self.job = path, job
         keys = pack_keys(job.vocabulary.index_to_key).tensors.values()
-        sums = [zlib.crc32(array.data) for array in (job.corpus.tokens, job.word_of_token, job.counts, job.keep, *keys)]
-        self.fingerprint = hashlib.sha256(repr((sums, asdict(job.settings), job.words_before)).encode()).hexdigest()
+        sums = [zlib.crc32(array.data) for array in (job.word_of_token, job.counts, job.keep, *keys)]
+        self.fingerprint = hashlib.sha256(
+            repr((job.corpus.checksum, sums, asdict(job.settings), job.words_before)).encode()
+        ).hexdigest()
 
     def resume(self, shard_size: int, earlier_job: str | None, rows_of: Callable[[Bundle], dict]) -> Position:
         """Put the file's weights into the job, if it is this job's. It may also be the model's own `earlier_job`."""
@@ -39,5 +49,5 @@ class Checkpoint:
         raise SettingError(f"{self.path} is {what}: delete it, or name another checkpoint")
 
     def save(self, model: Bundle, position: Position) -> None:
-        entry = {"job": self.fingerprint, "position": asdict(position)}
+        entry = {"job": self.fingerprint, "parts": self.job.corpus.parts, "position": asdict(position)}
         native.save(self.path, "model", Bundle(model.tensors, model.settings | {"checkpoint": entry}))

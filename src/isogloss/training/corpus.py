@@ -2,6 +2,7 @@
 
 import mmap
 import tempfile
+import zlib
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -27,6 +28,20 @@ class Corpus:
     keys: list[Any]
     counts: np.ndarray
     sentences: int
+
+    @property
+    def length(self) -> int:
+        """Words and sentence ends."""
+        return len(self.tokens)
+
+    @property
+    def checksum(self) -> int:
+        return zlib.crc32(self.tokens.data)
+
+    @property
+    def parts(self) -> int:
+        """Into how many it was dealt, for the workers of a cluster."""
+        return 1
 
     @property
     def total_words(self) -> int:

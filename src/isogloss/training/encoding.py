@@ -20,9 +20,13 @@ _MOST_CHUNKS = (2 << 20) - 2  # remembered at once, in a table twice as long
 
 
 def encode_files(files: list[PathLike], splitter: Splitter, workers: int) -> Corpus:
-    """Each line is a sentence."""
-    with writing_corpus() as writer, progress("Reading") as bar:
-        pieces = read_pieces(files, bar, check=splitter.kind != "custom")
+    with progress("Reading") as bar:
+        return encode_pieces(read_pieces(files, bar, check=splitter.kind != "custom"), splitter, workers)
+
+
+def encode_pieces(pieces: Iterator[bytes], splitter: Splitter, workers: int) -> Corpus:
+    """UTF-8 text with a sentence to a line."""
+    with writing_corpus() as writer:
         if splitter.kind == "custom":
             writer.write_sentences(map(splitter.tokenizer(), lines_of(pieces)))
         else:
@@ -67,7 +71,7 @@ def _encode_text(
 ) -> None:
     memory = _ChunkMemory(tokenize, writer)
     with Team(min(workers, 8)) as team:
-        for block in team.ahead(blocks_of(pieces)) if read_ahead else blocks_of(pieces):
+        for block in team.ahead(blocks_of(pieces, BLOCK)) if read_ahead else blocks_of(pieces, BLOCK):
             memory.encode(block, team)
 
 

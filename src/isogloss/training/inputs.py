@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from isogloss.errors import SettingError
+from isogloss.errors import SettingError, needs_extra
 from isogloss.formats.streams import PathLike
 from isogloss.text.phrases import FrozenPhrases, Phrases
 from isogloss.text.splitter import Splitter
@@ -23,7 +23,7 @@ class Reader:
         if not isinstance(phrases, bool | Phrases | FrozenPhrases):
             raise SettingError(f"phrases must be True, False or a Phrases, not {phrases!r:.60}")
         self.corpus: Corpus | None = None
-        self._phrases = phrases  # until the first corpus has settled them
+        self._phrases: Any = phrases  # until the first corpus has settled them
         self._stamp: object = None
         self._stream: object = None
 
@@ -46,21 +46,40 @@ class Reader:
                 self.corpus, self._stamp, self._stream = encode_files(paths, bare, workers), stamp, None
         elif sentences is not None:
             self._read_sentences(sentences, bare if splits else None, workers)
-        if self.corpus is None:
+        if self.corpus is None or not len(self.corpus.tokens):  # a corpus on a cluster has none here
             raise SettingError("there is no corpus: pass sentences, or corpus_file")
         if self.corpus is not earlier:
-            if self._phrases is not False:
-                splitter, self._phrases = splitter.with_phrases(self._settle_phrases(self.corpus)), False
+            if self._are_phrases_to_be_learnt:
+                self._phrases = learn_phrases(self.corpus, None if self._phrases is True else self._phrases)
+            splitter = self._hand_over_phrases(splitter)
             for layer in splitter.phrases:
                 self.corpus = join_phrases(self.corpus, layer)
         return self.corpus, splitter
 
-    def _settle_phrases(self, corpus: Corpus) -> Phrases | FrozenPhrases:
-        if isinstance(self._phrases, bool):
-            return learn_phrases(corpus)
-        if isinstance(self._phrases, Phrases) and not self._phrases.corpus_word_count:
-            return learn_phrases(corpus, self._phrases)
-        return self._phrases
+    def read_on_cluster(
+        self, client: Any, sentences: object, files: Files | None, splitter: Splitter, parts: int | None
+    ) -> tuple[Corpus, Splitter]:
+        """`read`, by the workers of a Dask cluster."""
+        with needs_extra("cluster", "training on a cluster"):
+            from isogloss.training.cluster.corpus import RemoteCorpus, read_on_cluster
+            from isogloss.training.cluster.parts import list_stored
+        if sentences is not None or (files is None and not isinstance(self.corpus, RemoteCorpus)):
+            raise SettingError("on a cluster the workers read the corpus themselves: pass corpus_file, not sentences")
+        if self._are_phrases_to_be_learnt:
+            raise SettingError("a cluster cannot learn phrases: pass a Phrases that has read a sample of the text")
+        splitter = self._hand_over_phrases(splitter)
+        if files is not None and (stamp := (client, splitter, list_stored(files))) != self._stamp:
+            self.corpus, self._stamp, self._stream = read_on_cluster(client, stamp[2], splitter, parts), stamp, None
+        assert self.corpus is not None
+        return self.corpus, splitter
+
+    @property
+    def _are_phrases_to_be_learnt(self) -> bool:
+        return self._phrases is True or (isinstance(self._phrases, Phrases) and not self._phrases.corpus_word_count)
+
+    def _hand_over_phrases(self, splitter: Splitter) -> Splitter:
+        phrases, self._phrases = self._phrases, False
+        return splitter.with_phrases(phrases) if phrases is not False else splitter
 
     def _read_sentences(self, sentences: Iterable[Any], splitter: Splitter | None, workers: int) -> None:
         if isinstance(sentences, str | bytes | os.PathLike):

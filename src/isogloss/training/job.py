@@ -48,11 +48,14 @@ class Job:
         """-1 for a token outside the vocabulary."""
         return np.fromiter(map(self.vocabulary.key_to_index.get, self.corpus.keys, repeat(-1)), np.int64)
 
+    def kept(self, token_counts: np.ndarray) -> np.ndarray:
+        """How often each word is trained, on average, in text with these tokens."""
+        known = self.word_of_token >= 0
+        return np.bincount(self.word_of_token[known], token_counts[known], len(self.keep)) * self.keep
+
     @cached_property
     def kept_counts(self) -> np.ndarray:
-        """How often each word is trained in an epoch, on average."""
-        known = self.word_of_token >= 0
-        return np.bincount(self.word_of_token[known], self.corpus.counts[known], len(self.keep)) * self.keep
+        return self.kept(self.corpus.counts)
 
     @cached_property
     def noise(self) -> np.ndarray:
@@ -93,9 +96,11 @@ class Job:
 
     @cached_property
     def row_uses(self) -> np.ndarray:
-        """How often an epoch uses each input, output and node row, on average."""
-        kept, sampler = self.kept_counts, self.sampler
-        uses = [kept]
+        return self.uses(self.kept_counts)
+
+    def uses(self, kept: np.ndarray) -> np.ndarray:
+        """How often each input, output and node row is used, on average, when words are trained this often."""
+        uses, sampler = [kept], self.sampler
         if self.settings.negative:
             uses.append(kept + self.settings.negative * kept.sum() * self.noise)
         if self.settings.hs:
@@ -124,13 +129,16 @@ class Job:
         if self.corpus.sentences == self.corpus.total_words:
             raise DataError("every sentence is a single word, so no word has a context: put a sentence on each line")
 
-    def epoch(self, number: int, shard_size: int) -> Shards:
-        """An epoch's shards in a fresh order, so that a corpus sorted by topic trains as well as a mixed one."""
-        settings, length = self.settings, len(self.corpus.tokens)
-        random = np.random.default_rng([settings.seed, self.words_before, number])
+    def shuffled(self, seed: list[int], shard_size: int) -> Shards:
+        """All shards in a random order, so that a corpus sorted by topic trains as well as a mixed one. No rates."""
+        random, length = np.random.default_rng(seed), self.corpus.length
         starts = random.permutation(np.arange(0, length, shard_size))
-        ends = np.minimum(starts + shard_size, length)
-        done = (number + (np.cumsum(ends - starts) - (ends - starts)) / length) / settings.epochs
-        phases = random.random(len(starts))
-        rates = settings.alpha + (settings.min_alpha - settings.alpha) * done
-        return Shards(np.column_stack([starts, ends]), rates, phases, int(random.integers(2**63)))
+        spans = np.column_stack([starts, np.minimum(starts + shard_size, length)])
+        return Shards(spans, np.empty(0), random.random(len(spans)), int(random.integers(2**63)))
+
+    def epoch(self, number: int, shard_size: int) -> Shards:
+        settings = self.settings
+        shards = self.shuffled([settings.seed, self.words_before, number], shard_size)
+        sizes = shards.spans[:, 1] - shards.spans[:, 0]
+        done = (number + (np.cumsum(sizes) - sizes) / self.corpus.length) / settings.epochs
+        return shards._replace(rates=settings.alpha + (settings.min_alpha - settings.alpha) * done)

@@ -43,7 +43,7 @@ class Hooks:
 
 def run(job: Job, schedule: Schedule, position: Position, hooks: Hooks) -> None:
     """Train from `position`, which is kept up to date, to the end of the job."""
-    epochs, length = job.settings.epochs, len(job.corpus.tokens)
+    epochs, length = job.settings.epochs, job.corpus.length
     guard, words_per_token = _Guard(job), job.corpus.total_words / length
 
     def call(hook: Callable[[], None] | None) -> None:

@@ -24,7 +24,7 @@ class Word2Vec(Trainable):
     a sentence to a line, split on white space. `tokenizer` splits files' lines, or sentences that are strings.
     `phrases` joins words such as new_york first: learnt from the corpus, or by a `Phrases` of yours.
     `reproducible` gives the same bytes on any number of `workers`. With `checkpoint`, the run is saved there every
-    `checkpoint_interval` seconds and on Ctrl-C, and the same call resumes it.
+    `checkpoint_interval` seconds and on Ctrl-C, and the same call resumes it. `client` is a Dask client.
     """
 
     def __init__(
@@ -61,6 +61,7 @@ class Word2Vec(Trainable):
         tokenizer: Tokenizer | None = None,
         phrases: bool | Phrases | FrozenPhrases = False,
         device: str = "cpu",
+        client: Any = None,
         checkpoint: PathLike | None = None,
         checkpoint_interval: float = 300,
         **unknown: Any,

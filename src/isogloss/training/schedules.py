@@ -1,6 +1,6 @@
 """How the processor's threads share out the shards: freely, or in rounds that give the same bytes on any number."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numba
@@ -27,6 +27,10 @@ _LANES = 8  # shards in a round
 class Tally(NamedTuple):
     loss: float
     predictions: int
+
+    @classmethod
+    def total(cls, tallies: Sequence[tuple[float, int]]) -> "Tally":
+        return cls(sum(loss for loss, _ in tallies), sum(predictions for _, predictions in tallies))
 
 
 class Schedule(Protocol):
@@ -172,7 +176,7 @@ class FreeRunning(_OnProcessor):
         tallies = self.team.each(
             lambda member: self.train(*shared, self.workers[member], *shards, tickets, _BUSY_USES, _LIFETIME)
         )
-        return Tally(*map(sum, zip(*tallies, strict=True)))
+        return Tally.total(tallies)
 
 
 class InRounds(_OnProcessor):
@@ -190,7 +194,7 @@ class InRounds(_OnProcessor):
 
     def step(self, shards: Shards) -> Tally:
         rounds = [self._round(shards.part(at, at + self.width)) for at in range(0, len(shards.spans), self.width)]
-        return Tally(*map(sum, zip(*(tally for tallies in rounds for tally in tallies), strict=True)))
+        return Tally.total([tally for tallies in rounds for tally in tallies])
 
     def _round(self, shards: Shards) -> list[tuple[float, int]]:
         shared, tallies = (self.job.sampler, self.objective, self.model), [(0.0, 0)] * _LANES

@@ -32,14 +32,14 @@ def list_files(files: Files) -> list[PathLike]:
         with reading(name) as path:
             if os.fspath(name) == "-" or not stat.S_ISDIR(path.stat().st_mode):
                 found.append(name)
-            elif inside := [f for f in sorted(path.rglob("*")) if f.is_file() and _is_wanted(f.relative_to(path))]:
+            elif inside := [f for f in sorted(path.rglob("*")) if f.is_file() and is_wanted(f.relative_to(path))]:
                 found += inside
             else:
                 raise DataError(f"the folder {name} holds no files")
     return found
 
 
-def _is_wanted(path: Path) -> bool:
+def is_wanted(path: Path) -> bool:
     """Leaves out what systems, editors and isogloss itself put beside a user's texts."""
     hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
     return not hidden and path.name.lower() not in ("thumbs.db", "desktop.ini") and path.suffix != ".safetensors"
@@ -47,9 +47,9 @@ def _is_wanted(path: Path) -> bool:
 
 def _pieces_of_file(name: PathLike, check: bool) -> Iterator[bytes]:
     with open_bytes(name) as stream:
-        head = stream.read(BLOCK)
-        if not head.startswith(b"PK\x03\x04"):
-            yield from _as_utf8(head, stream, str(name), check)
+        head = stream.read(4)
+        if head != b"PK\x03\x04":
+            yield from stream_pieces(stream, str(name), check, head)
             return
     try:
         with reading(name) as path, zipfile.ZipFile(path) as archive:
@@ -57,14 +57,16 @@ def _pieces_of_file(name: PathLike, check: bool) -> Iterator[bytes]:
             if {"[Content_Types].xml", "mimetype"} & set(members):
                 raise FormatError(f"{name} is an Office document or an e-book; save it as plain text")
             for member in members:
-                if not member.endswith("/") and _is_wanted(Path(member)):
+                if not member.endswith("/") and is_wanted(Path(member)):
                     with archive.open(member) as packed:
-                        yield from _as_utf8(packed.read(BLOCK), packed, f"{member} in {name}", check)
+                        yield from stream_pieces(packed, f"{member} in {name}", check)
     except (zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
         raise FormatError(f"cannot unpack {name}: {error}") from error
 
 
-def _as_utf8(head: bytes, rest: IO[bytes], name: str, check: bool) -> Iterator[bytes]:
+def stream_pieces(rest: IO[bytes], name: str, check: bool, head: bytes = b"") -> Iterator[bytes]:
+    """One text as UTF-8, and then a line end. `head` is what was already read of it."""
+    head += rest.read(BLOCK - len(head))
     for magic, kind in _NOT_TEXT.items():
         if head.startswith(magic):
             raise FormatError(f"{name} is {kind}; save it as plain text")
@@ -98,20 +100,17 @@ def read_pieces(files: list[PathLike], bar: Bar, *, check: bool = True) -> Itera
             bar.note(f"{done / 1e6:,.0f} MB")
 
 
-def blocks_of(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """Text regrouped into blocks of at most BLOCK bytes that end in white space. It must end in white space."""
+def blocks_of(pieces: Iterable[bytes], size: int) -> Iterator[bytes]:
+    """Text regrouped into blocks of at most `size` bytes, cut after a line or else after other white space."""
     waiting = bytearray()
     for piece in pieces:
-        for start in range(0, len(piece), BLOCK):
-            waiting += memoryview(piece)[start : start + BLOCK]
-            while len(waiting) >= BLOCK:
-                end = max(waiting.rfind(space, 0, BLOCK) for space in b" \t\n\r") + 1
-                if end == 0:
-                    raise DataError(
-                        f"the text runs for over {BLOCK:,} bytes without white space: {bytes(waiting[:30])!r}"
-                    )
-                yield bytes(waiting[:end])
-                del waiting[:end]
+        waiting += piece
+        while len(waiting) >= size:
+            end = waiting.rfind(b"\n", 0, size) + 1 or max(waiting.rfind(space, 0, size) for space in b" \t\r") + 1
+            if end == 0:
+                raise DataError(f"the text runs for over {size:,} bytes without white space: {bytes(waiting[:30])!r}")
+            yield bytes(waiting[:end])
+            del waiting[:end]
     if waiting:
         yield bytes(waiting)
 

@@ -18,11 +18,12 @@ from isogloss.text.phrases import FrozenPhrases, Phrases
 from isogloss.text.splitter import Splitter, Tokenizer
 from isogloss.text.tokenizer import tokenize
 from isogloss.training import loop
-from isogloss.training.checkpoints import Checkpoint
+from isogloss.training.checkpoints import Checkpoint, saved_parts
 from isogloss.training.corpus import Corpus
 from isogloss.training.inputs import Reader
 from isogloss.training.job import Job
 from isogloss.training.placement import check_placement, choose_schedule
+from isogloss.training.schedules import Schedule
 from isogloss.training.settings import Settings, whole_number
 from isogloss.training.sources import Files
 from isogloss.training.vocabulary import TrimRule, choose_words, keep_chances, no_words_error
@@ -52,6 +53,7 @@ class Trainable:
         tokenizer: Tokenizer | None,
         phrases: bool | Phrases | FrozenPhrases,
         device: str,
+        client: Any,
         checkpoint: PathLike | None,
         checkpoint_interval: float,
         callbacks: Iterable[Any],
@@ -72,7 +74,7 @@ class Trainable:
         vars(self).update(settings)
         checked = Settings.of(self)
         self.workers = usable_cores() if workers is None else workers
-        self.device, self.tokenizer, self.callbacks = device, tokenizer, tuple(callbacks)
+        self.device, self.client, self.tokenizer, self.callbacks = device, client, tokenizer, tuple(callbacks)
         self.checkpoint, self.checkpoint_interval = checkpoint, checkpoint_interval
         self.wv = KeyedVectors(checked.vector_size)
         self.wv.splitter = Splitter.of(tokenizer)
@@ -83,6 +85,7 @@ class Trainable:
         self.total_train_time = self.running_training_loss = 0.0
         self.losses: list[float] = []
         self._keep = np.empty(0)
+        self._keys: list[Any] = []  # in the order that the output rows have
         self._reader = Reader(phrases)
         self._weights: Weights | None = None
         self._last_job: str | None = None
@@ -94,6 +97,8 @@ class Trainable:
 
     def _check_options(self) -> None:
         self.workers = whole_number("workers", self.workers, 1, 4096)
+        if self.client is not None and (self.device == "cuda" or Settings.of(self).reproducible):
+            raise SettingError("a cluster trains on its workers' processors, without device='cuda' or reproducible")
         check_placement(Settings.of(self), self.device)
         if self.checkpoint is not None:
             if not isinstance(self.checkpoint_interval, int | float) or not self.checkpoint_interval >= 0:
@@ -104,7 +109,7 @@ class Trainable:
         return f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self.alpha}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_weights": None}
+        return vars(self) | {"_weights": None, "client": None}
 
     # The vocabulary
 
@@ -148,8 +153,13 @@ class Trainable:
     def _read(self, sentences: Iterable[Any] | None, files: Files | None) -> Corpus:
         if self.tokenizer is not None:
             self.wv.splitter = self.wv.splitter.using(self.tokenizer)
-        splits = self.tokenizer is not None or self.wv.splitter.kind == "custom"
-        corpus, self.wv.splitter = self._reader.read(sentences, files, self.wv.splitter, splits, self.workers)
+        splitter = self.wv.splitter
+        if self.client is None:
+            splits = self.tokenizer is not None or splitter.kind == "custom"
+            corpus, self.wv.splitter = self._reader.read(sentences, files, splitter, splits, self.workers)
+        else:
+            parts = saved_parts(self.checkpoint)
+            corpus, self.wv.splitter = self._reader.read_on_cluster(self.client, sentences, files, splitter, parts)
         return corpus
 
     def _add_words(self, keys: Sequence[Any], counts: np.ndarray, trim_rule: TrimRule | None, update: bool) -> None:
@@ -173,7 +183,7 @@ class Trainable:
             return np.concatenate([values[:old], np.zeros(len(index) - old, values.dtype)])
 
         attributes = {"count": np.empty(0, np.int64)} | self.wv.expandos
-        self.wv.index_to_key = list(index)
+        self.wv.index_to_key = self._keys = list(index)
         self.wv.expandos = {name: grown(values) for name, values in attributes.items()}
         self.wv.expandos["count"][rows] += counts[chosen]
         self._keep = grown(self._keep)
@@ -195,8 +205,8 @@ class Trainable:
     def _checked_rows(self, settings: Settings) -> dict[str, np.ndarray]:
         if not len(self.wv):
             raise SettingError("the model has no vocabulary yet: call build_vocab first")
-        if len(self.wv) != len(self._keep):
-            raise SettingError("words were added to model.wv by hand: use build_vocab(..., update=True) instead")
+        if self._keys != self.wv.index_to_key:
+            raise SettingError("model.wv's words were added to or reordered by hand: use build_vocab(update=True)")
         if not np.all(getattr(self.wv, "vectors_lockf", 1) == 1):
             raise SettingError("vectors_lockf is not supported: restore those rows in an on_epoch_end callback")
         sizes, rows = section_sizes(len(self.wv), settings), self._rows()
@@ -257,6 +267,13 @@ class Trainable:
         self._run(job, tuple(callbacks) or self.callbacks)
         return round(job.kept_counts.sum()) * settings.epochs, corpus.total_words * settings.epochs
 
+    def _schedule(self, job: Job) -> Schedule:
+        if self.client is None:
+            return choose_schedule(job, self.workers, self.device)
+        from isogloss.training.cluster.schedule import OnCluster
+
+        return OnCluster(job)
+
     def _run(self, job: Job, callbacks: tuple[Any, ...]) -> None:
         started, earlier_losses = time.monotonic(), self.losses
         counted = self.running_training_loss = 0.0
@@ -279,7 +296,7 @@ class Trainable:
             catch_up()
             checkpoint.save(self.to_bundle(), position)
 
-        schedule = choose_schedule(job, self.workers, self.device)
+        schedule = self._schedule(job)
         try:
             position, hooks = loop.Position(schedule.shard_size), loop.Hooks()
             if self.checkpoint is not None:
@@ -325,6 +342,7 @@ class Trainable:
         vars(self).update(bundle.settings["training"])
         vars(self).update({name: bundle.settings["history"][name] for name in _HISTORY})
         self.wv, self._keep = KeyedVectors.from_bundle(bundle.part("vectors")), bundle.tensors["keep"]
+        self._keys = list(self.wv.index_to_key)
         self.vectors_vocab, self.syn1neg, self.syn1 = map(bundle.tensors.get, ("own_inputs", "outputs", "nodes"))
         self.tokenizer = tokenizer or (tokenize if self.wv.splitter.kind == "unicode" else None)
         if tokenizer is not None:

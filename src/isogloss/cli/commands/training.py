@@ -1,6 +1,7 @@
 """`train` and `demo`."""
 
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -47,34 +48,40 @@ def train(
     reproducible: Annotated[bool, Option("--reproducible", help="The same bytes on every run; slower.")] = False,
     workers: Annotated[int | None, Option(help="Threads.  [default: all usable cores]")] = None,
     device: Annotated[str, Option(help="cpu, cuda or auto.")] = "cpu",
+    cluster: Annotated[str | None, Option(help="A Dask scheduler's address, or local to start workers here.")] = None,
     checkpoint: Annotated[Path | None, Option(help="Save the run here as it goes; the same command resumes.")] = None,
     checkpoint_interval: Annotated[float, Option(help="Seconds between checkpoints.")] = 300,
     as_json: JsonOption = False,
 ) -> None:
     """Train word vectors on text, with a sentence or a paragraph to a line."""
-    options = dict(locals())
+    options: dict[str, Any] = dict(locals())
     started = time.monotonic()
 
-    from isogloss.errors import SettingError
+    from isogloss.devices import usable_cores
+    from isogloss.errors import SettingError, needs_extra
     from isogloss.formats.atomic import check_writable
     from isogloss.text.tokenizer import tokenize
     from isogloss.training.sources import list_files
     from isogloss.vectors.saving import choose_format, save
 
-    for name in "corpus", "output", "subwords", "pretokenized", "as_json", "min_n", "max_n", "bucket":
+    for name in "corpus", "output", "subwords", "pretokenized", "cluster", "as_json":
         del options[name]
-    ngrams = {"min_n": min_n, "max_n": max_n, "bucket": bucket}
-    ngrams = {name: value for name, value in ngrams.items() if value is not None}
+    ngrams = {name: value for name in ("min_n", "max_n", "bucket") if (value := options.pop(name)) is not None}
     if ngrams and not subwords:
         raise SettingError("--min-n, --max-n and --bucket need --subwords")
-    files = list_files(corpus)
+    files = list_files(corpus) if cluster is None else corpus
     check_writable(output, inputs=(*files, *([checkpoint] if checkpoint else [])))
     file_format = choose_format(output, None, has_subwords=subwords)
 
     from isogloss.training.models import FastText, Word2Vec
 
-    kind = FastText if subwords else Word2Vec
-    model = kind(corpus_file=files, tokenizer=None if pretokenized else tokenize, **options, **ngrams)  # type: ignore[arg-type]
+    with ExitStack() as stack:
+        if cluster is not None:
+            with needs_extra("cluster", "--cluster"):
+                from isogloss.training.cluster.connection import connected
+            options["client"] = stack.enter_context(connected(cluster, workers or usable_cores()))
+        kind = FastText if subwords else Word2Vec
+        model = kind(corpus_file=files, tokenizer=None if pretokenized else tokenize, **options, **ngrams)
     save(model.wv, output, file_format)
     print_fields(_summary(model, output, started), as_json)
 
@@ -83,7 +90,8 @@ def train(
 def demo(
     output: Annotated[Path, Option("--output", "-o", help="A folder for what it makes.")] = Path("isogloss-demo"),
 ) -> None:
-    """Train on the English in Python's own documentation, and show some neighbours."""
+    """Train on the English in Python's own documentation, show some neighbours, and write a map."""
+    from isogloss.plot import explore
     from isogloss.text.docstrings import python_documentation
     from isogloss.text.tokenizer import tokenize
     from isogloss.training.models import Word2Vec
@@ -99,7 +107,9 @@ def demo(
     words = [word for word in ("file", "error", "integer", "socket", "thread", "month") if word in model.wv]
     found = zip(words, model.wv.nearest(words, topn=6), strict=True)
     print_rows([{"word": word, "nearest": [other for other, _ in nearest]} for word, nearest in found])
-    print(f"\nNext: isogloss similar {vectors} directory")
+    page = output / "python.html"
+    explore(model.wv, page, title="Python's documentation")
+    print(f"\nOpen the map in a browser: {page}\nOr ask for more: isogloss similar {vectors} directory")
 
 
 def _summary(model: "Word2Vec", output: Path, started: float) -> dict[str, Any]:
