@@ -1,4 +1,5 @@
 import gzip
+import io
 
 import numpy as np
 import pytest
@@ -133,3 +134,11 @@ def test_spellings_of_one_word_are_not_three_words(cli, vectors, tmp_path):
     code, _, err = cli("odd", tmp_path / "v", "king", "King", "apple")
     assert code == 2
     assert "not 2" in err
+
+
+def test_words_outside_a_windows_code_page_are_spelled_out(cli, tmp_path, monkeypatch):
+    KeyedVectors.from_arrays(["café", "да"], np.array([[1, 0], [1, 1]])).save(tmp_path / "v")
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", redirected := io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
+        assert cli("similar", tmp_path / "v", "café").code == 0
+    assert redirected.buffer.getvalue().decode("cp1252").split()[3:5] == ["café", r"\u0434\u0430"]

@@ -16,8 +16,10 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 
 def printable(text: str) -> str:
-    """A user's text with everything that a terminal would obey spelled out instead."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    """A user's text with everything that a terminal would obey, or the output cannot encode, spelled out."""
+    encoding = sys.stdout.encoding or "utf-8"  # on Windows, a legacy code page once the output is redirected
+    text = _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def note(message: str) -> None:
