@@ -119,3 +119,5 @@ def test_the_commands(cli, files, texts):
     assert out.header == ["id", "text", "label", "predicted", "probability", "p(007)", "p(=x)", "p(NA)"]
     assert out.column("predicted")[:4] == ["", "NA", "007", "=x"]
     assert cli(*predict, "--language", "fr", "--json").json[1]["predicted"] == "NA"
+    cli("classify", "predict", "both.safetensors", "out.csv", "--language", "fr", "-o", "again.csv")
+    assert read_table("again.csv", "predicted").header == [*out.header, "predicted_2", "probability_2"]

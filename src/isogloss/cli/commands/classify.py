@@ -1,6 +1,7 @@
 """Labelling texts across languages: classify train and classify predict."""
 
 from collections import Counter
+from itertools import chain, count
 from typing import Annotated, Any
 
 import typer
@@ -110,7 +111,10 @@ def predict(
         right = Counter(label.casefold() == str(each.label).casefold() for label, each in pairs if label)
         summary["accuracy"] = right[True] / right.total() if right else None
     if output:
-        header = [*read.header, *(added[0] if added else ["predicted", "probability"])]
+        header = list(read.header)
+        for name in added[0] if added else ["predicted", "probability"]:
+            names = chain([name], (f"{name}_{number}" for number in count(2)))
+            header.append(next(free for free in names if free not in header))
         write_csv(output, header, ([*row.cells, *more.values()] for row, more in zip(read.rows, added, strict=True)))
         print_fields(summary, as_json)
         return
