@@ -11,6 +11,7 @@ import pytest
 
 import isogloss
 from isogloss import IsoglossError, KeyedVectors, associations
+from isogloss.text.phrases import FrozenPhrases
 from isogloss.text.stopwords import stop_words
 from isogloss.vectors.subwords import Subwords
 
@@ -190,3 +191,35 @@ def test_real_vectors_of_another_language_are_refused(shared, language):
     vectors = isogloss.load(shared / "vectors" / f"{language}.npz")
     with pytest.raises(IsoglossError, match=r"another language \(English\)"):
         associations(shared / "documents" / "psychoanalysis.txt", vectors)
+
+
+@pytest.fixture
+def phrased(vectors, rng):
+    layers = [["goat_cheese", "bread_and_butter", "the_dog", "Mary_Smith", "cat's_nail"], ["goat_cheese_hammer"]]
+    keys = [*vectors, *layers[0], *layers[1]]
+    phrased = KeyedVectors.from_arrays(keys, rng.standard_normal((len(keys), 48)))
+    frozen = (FrozenPhrases.of(dict.fromkeys(layer, 1), ["and"], "_", 0) for layer in layers)
+    phrased.splitter = phrased.splitter.with_phrases(*frozen)
+    return phrased
+
+
+@pytest.mark.parametrize(
+    ("text", "pairs"),
+    [
+        ("A horse with goat cheese. Bread and butter drill.", {"horse goat_cheese", "bread_and_butter drill"}),
+        ("Honey goat, cheese apple.", {"honey goat", "cheese apple"}),
+        ("The dog goat cheese hammer.", {"dog goat_cheese_hammer"}),
+        ("Mary Smith apple onion.", {"apple onion"}),
+        ("The cat's nail drill.", {"cat's_nail drill"}),
+    ],
+)
+def test_the_phrases_of_the_vectors_are_words(phrased, text, pairs):
+    assert pairs_of(text, phrased) == pairs
+    assert {" ".join(edge) for edge in isogloss.word_graph(text, phrased).edges} >= pairs
+
+
+def test_a_phrase_can_be_kept_and_asked_for(phrased):
+    pairs = associations("It was " * 30 + "Mary Smith with goat cheese.", phrased, keep=["Mary Smith"])
+    (pair,) = pairs.with_word("Goat cheese").with_word("Mary Smith")
+    assert pair.score == pytest.approx(phrased.similarity("Mary_Smith", "goat_cheese"), abs=1e-6)
+    assert "Mary Smith with goat cheese" in pair.excerpt(40)

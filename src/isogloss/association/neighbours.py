@@ -11,6 +11,7 @@ import numpy as np
 
 from isogloss.association.document import Document, read_document
 from isogloss.association.names import find_names
+from isogloss.association.phrasing import with_phrases
 from isogloss.errors import DataError, SettingError, UnknownWordError
 from isogloss.formats.streams import read_text
 from isogloss.text import stopwords
@@ -91,13 +92,15 @@ def find_neighbours(
         raise SettingError(f"vectors must be KeyedVectors, as from isogloss.load, not {type(vectors).__name__}")
     language = stopwords.language_code(language) if language else None
     document = _read(text, tokenizer or (vectors.splitter.tokenizer() if vectors.splitter.kind == "custom" else None))
-    words, ids, counts = document.words, document.ids, document.counts()
-
     spoken = _language_of_vectors(vectors)
-    language = language or stopwords.guess_language(dict(zip(words, counts.tolist(), strict=True)), likely=spoken)
+    counts = dict(zip(document.words, document.counts().tolist(), strict=True))
+    language = language or stopwords.guess_language(counts, likely=spoken)
     dropped = _word_set(stop_words, "stop_words") if stop_words is not None else stopwords.stop_words(language or "en")
+    document = with_phrases(document, vectors.splitter.phrases, dropped)
+    words, ids = document.words, document.ids
+
     wanted = _word_set(keep, "keep")
-    kept = np.array([word in wanted for word in words])
+    kept = np.array([word in wanted or word.lower() in wanted for word in words])
     stop = np.array([word in dropped or _is_short(word, min_length) for word in words]) & ~kept
     numbers = np.array([word[0].isdigit() for word in words]) & ~kept
     named = find_names(document, language, stop) & ~kept[ids]
@@ -156,9 +159,10 @@ def find_neighbours(
 
 def paired_word(typed: str, paired: Collection[str], coverage: Coverage) -> str:
     """The word among `paired` that the user means, or an error that says why there is none."""
-    word = typed if typed in paired else " ".join(tokenize(typed)).removesuffix("'s")
-    if word in paired:
-        return word
+    word = _forms(typed)[-1].removesuffix("'s")
+    for spelling in (typed, word, "_".join(typed.split())):
+        if spelling in paired:
+            return spelling
     if not coverage.inferred and any(word == entry.word for entry in coverage.unknown):
         raise UnpairedWordError(typed, reason="it has no vector")
     raise UnpairedWordError(typed, paired)
@@ -207,7 +211,13 @@ def _word_set(words: StopWords, name: str) -> frozenset[str]:
         words = [line for line in read_text(words).splitlines() if not line.startswith("#")]
     elif isinstance(words, str) or not isinstance(words, Iterable):
         raise SettingError(f"{name} must be a list of words or the Path of a file, not {words!r}")
-    return frozenset(form.removesuffix("'s") for entry in words for form in (entry, *tokenize(entry)))
+    return frozenset(form.removesuffix("'s") for entry in words for form in (entry, *_forms(entry)))
+
+
+def _forms(typed: str) -> list[str]:
+    """Its words, and last the phrase that they would make."""
+    words = tokenize(typed)
+    return [*words, "_".join(words)]
 
 
 def _key(word: str, spelling: str, vectors: KeyedVectors) -> str | None:

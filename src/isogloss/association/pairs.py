@@ -43,7 +43,8 @@ class Association(NamedTuple):
     def excerpt(self, width: int = 80) -> str:
         """At most `width` characters of the sentence, around the pair, with ellipses for the rest."""
         sentence = self.sentence
-        pair = re.search(rf"{re.escape(self.first)}.{{0,40}}?{re.escape(self.second)}", sentence, re.IGNORECASE)
+        parts = [*self.first.split("_"), *self.second.split("_")]
+        pair = re.search(".{0,40}?".join(map(re.escape, parts[:4])), sentence, re.IGNORECASE)
         left, right = pair.span() if pair else (0, 0)
         start = max(0, min((left + right - width) // 2, len(sentence) - width))
         end = start + width
