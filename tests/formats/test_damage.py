@@ -56,6 +56,7 @@ def test_mutated_and_truncated_files(with_subwords, models, tmp_path):
     for name in ("a.safetensors", "a.vec", "a.glove", "a.bin", "a.npz", "a.vec.xz", "a.vec.bz2", "a.vec.zst"):
         save(with_subwords, tmp_path / name)
     save(with_subwords, tmp_path / "word2vec.bin", "word2vec-binary")
+    (tmp_path / "a.csv").write_text('"","V1","V2"\n' + "".join(f'"w{row}",0.{row},-1e-3\n' for row in range(20)))
     (tmp_path / "a.ftz").write_bytes(models["pruned"].read_bytes())
     (tmp_path / "a.bin.gz").write_bytes(gzip.compress((tmp_path / "a.bin").read_bytes()))
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:

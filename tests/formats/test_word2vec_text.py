@@ -75,7 +75,6 @@ def test_a_repeated_key_keeps_its_first_row(file):
         (b"2 2\na 0,1 0,2\nb 0,3 0,4\n", "line 2: .* found '0,1'"),
         (b"a 0.1 0.2\nb 0.3 0.4 c 0.5 0.6\nd 1 2\n", "line 2: expected 2 numbers after 'b', found 5"),
         (b"sun\tsunlight\t50.0\ncar\tauto\t49.0\n", "several words and one number"),
-        (b"word 0 1 2 3 4 5 6 7 8 9\na" + b" 0.5" * 10, "numbers of its columns"),
         (b"a 1 2\nb nan 4\n", "line 2: the vector of 'b' holds NaN"),
         (b"a 1 2\nb 3 -inf\n", "line 2: the vector of 'b' holds NaN or an infinite"),
         (b"a 1 2\nb 3 1e60\n", "line 2: the vector of 'b' holds NaN or an infinite"),

@@ -34,8 +34,8 @@ def refusal(source: Source) -> FormatError:
         return FormatError(f"{source.name} {description}")
     if re.match(_CSV, source.head):
         return FormatError(
-            f"{source.name} has commas or semicolons among its numbers: "
-            "separate the fields with spaces or tabs, and use decimal points"
+            f"{source.name} is a table, but not of vectors: "
+            "it needs one column of words and two or more of numbers, below one row of headings at most"
         )
     return FormatError(
         f"{source.name} is not a vector file: isogloss reads word2vec, GloVe, fastText, .npz and its own .safetensors. "

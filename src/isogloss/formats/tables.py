@@ -67,7 +67,7 @@ class Series(NamedTuple):
 def read_dictionary(path: PathLike) -> list[tuple[str, str]]:
     """Source and target entries, as written. Entries of several words, and empty ones, are the caller's to count."""
     rows, delimiter = _read_rows(path, comment="# ", spaces=True)
-    scored = _usual_width(rows) > 2 and _mostly_numbers(row.cells[-1] for row in rows)
+    scored = _usual_width(rows) > 2 and mostly_numbers(row.cells[-1] for row in rows)
     pairs = []
     for _, cells in _below_language_header(rows):
         if len(cells) == 1:
@@ -91,7 +91,7 @@ def read_scored_pairs(path: PathLike, *, delimiter: str | None = None) -> list[S
     rows, _ = _read_rows(path, delimiter=delimiter, comment="#", spaces=True, width=3)
     width = _usual_width(rows)
     full = [row for row in rows if len(row.cells) == width][:_SAMPLE]
-    columns = [at for at in range(2, width) if _mostly_numbers(row.cells[at] for row in full)]
+    columns = [at for at in range(2, width) if mostly_numbers(row.cells[at] for row in full)]
     if not columns:
         raise FormatError(f"{_at(path, full[-1])}: expected two words and a score, found {_shown(full[-1])}")
     at = columns[0]
@@ -136,7 +136,7 @@ def read_series(path: PathLike, *, label_columns: int | None = None) -> Series:
     width = _usual_width(rows)
     sample = [row.cells for row in rows[:_SAMPLE] if len(row.cells) == width]
     if label_columns is None:
-        numeric = [at for at in range(width) if _mostly_numbers(cells[at] for cells in sample)]
+        numeric = [at for at in range(width) if mostly_numbers(cells[at] for cells in sample)]
     elif 0 <= label_columns < width:
         numeric = list(range(label_columns, width))
     else:
@@ -144,7 +144,7 @@ def read_series(path: PathLike, *, label_columns: int | None = None) -> Series:
     if _is_series_header(sample, numeric):
         rows = rows[1:]
         if label_columns is None:
-            numeric = _without_label_headings(sample[0], numeric)
+            numeric = without_label_headings(sample[0], numeric)
     if len(numeric) < 2 or not rows:
         raise FormatError(f"{path}: expected a series of two or more numbers on each row")
     _check_no_extra_cells(path, rows, width)
@@ -206,9 +206,9 @@ def _read_rows(
         )
     titles = next(at for at, row in enumerate(rows) if len(row.cells) == usual)
     if keep_index:  # a short first series is a fault to report, not a title
-        titles = next((at for at in range(titles) if _mostly_numbers(rows[at].cells)), titles)
+        titles = next((at for at in range(titles) if mostly_numbers(rows[at].cells)), titles)
     rows = rows[titles if titles <= _MOST_TITLES else 0 :]
-    if not keep_index and usual > width and _counts_up([row.cells[0] for row in rows[1:_SAMPLE]]):
+    if not keep_index and usual > width and counts_up([row.cells[0] for row in rows[1:_SAMPLE]]):
         rows = [Row(line, cells[1:]) for line, cells in rows if len(cells) > 1]
     return rows, delimiter
 
@@ -301,24 +301,24 @@ def _below_language_header(rows: list[Row]) -> list[Row]:
     return rows
 
 
-def _mostly_numbers(cells: Iterable[str]) -> bool:
+def mostly_numbers(cells: Iterable[str]) -> bool:
     found = [bool(_NUMBER.fullmatch(cell)) for cell in islice(cells, _SAMPLE) if cell]
     return 2 * sum(found) >= max(len(found), 1)
 
 
-def _counts_up(cells: list[str]) -> bool:
+def counts_up(cells: list[str]) -> bool:
     return len(cells) > 2 and all(map(str.isdecimal, cells)) and all(b - a == 1 for a, b in pairwise(map(int, cells)))
 
 
 def _is_series_header(sample: list[list[str]], numeric: list[int]) -> bool:
     """Headings are words, or count up (days, years) as no other row does."""
     first, *others = ([cells[at] for at in numeric] for cells in sample)
-    if not _mostly_numbers(first):
+    if not mostly_numbers(first):
         return True
-    return _counts_up(first[-max(3, len(first) - 2) :]) and any(others) and not any(map(_counts_up, others))
+    return counts_up(first[-max(3, len(first) - 2) :]) and any(others) and not any(map(counts_up, others))
 
 
-def _without_label_headings(header: list[str], numeric: list[int]) -> list[int]:
+def without_label_headings(header: list[str], numeric: list[int]) -> list[int]:
     stems = {at: re.sub(r"\d+", "0", header[at]) for at in numeric}
     stem, count = (Counter(stems.values()).most_common(1) or [("", 0)])[0]
     if "0" in stem and count > max(2, len(numeric) // 2):

@@ -141,16 +141,8 @@ def _shape(source: Source, header: re.Match[bytes] | None, block: bytes) -> tupl
             raise strangers.refusal(source)
         if dimension == 1 and all(len(line.split()) > 2 for line in lines):
             raise FormatError(f"{source.name} is not a vector file: its lines have several words and one number")
-        if dimension >= 10 and len(lines) > 1 and b"." in lines[1] and _numbers_columns(lines[0], dimension):
-            raise FormatError(f"{source.name} starts with the numbers of its columns: delete that line")
     check_dimension(source.name, dimension)
     return claimed, dimension
-
-
-def _numbers_columns(line: bytes, dimension: int) -> bool:
-    """Whether this is a header as pandas and R write one, which would otherwise pass for a vector."""
-    counted = [b"%d" % column for column in range(dimension + 1)]
-    return line.split()[-dimension:] in (counted[:-1], counted[1:])
 
 
 def _trailing_numbers(line: bytes) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 
 from isogloss.errors import DataError, SettingError
 from isogloss.formats.atomic import writing
-from isogloss.formats.catalog import FORMATS
+from isogloss.formats.catalog import WRITERS
 from isogloss.formats.content import MAX_DIMENSION, first_non_finite, shown
 from isogloss.formats.streams import PathLike
 from isogloss.vectors.foreign import to_content
@@ -39,7 +39,7 @@ def save(
         raise DataError(f"{format} files have 1 to {MAX_DIMENSION:,} dimensions, not {vectors.vector_size:,}")
     content = to_content(vectors, with_ngrams=format == "fasttext")
     with writing(path) as stream:
-        FORMATS[format].write(stream, content)
+        WRITERS[format](stream, content)
 
 
 def save_facebook_model(model: Any, path: PathLike) -> None:
@@ -52,7 +52,7 @@ def choose_format(path: PathLike, format: str | None, *, has_subwords: bool = Fa
     name = Path(Path(path).name.lower())
     compressed = name.suffix in _COMPRESSED
     ending = (name.with_suffix("") if compressed else name).suffix
-    names = ", ".join(["native", *FORMATS])
+    names = ", ".join(["native", *WRITERS])
     if format is None:
         format = (_BY_ENDING | {".bin": "fasttext" if has_subwords else "word2vec-binary"}).get(ending)
         if format is None:
@@ -60,7 +60,7 @@ def choose_format(path: PathLike, format: str | None, *, has_subwords: bool = Fa
             raise SettingError(
                 f"cannot tell a format from the name {path}: end it in {endings}, or give one of {names}"
             )
-    if format != "native" and format not in FORMATS:
+    if format != "native" and format not in WRITERS:
         raise SettingError(f"format must be one of {names}, not {format!r}")
     if compressed and format in {"native", "npz"}:
         raise SettingError(f"{format} files are not written compressed: take {name.suffix} off the name {path}")

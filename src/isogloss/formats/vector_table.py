@@ -1,0 +1,163 @@
+"""Vectors in a table, as R, pandas and spreadsheets save them: a column of words beside columns of numbers."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from itertools import compress, islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from isogloss.errors import FormatError
+from isogloss.formats.content import Content, Rows, check_dimension, check_finite, shown
+from isogloss.formats.source import HEAD_BYTES, Source
+from isogloss.formats.streams import encoding_of
+from isogloss.formats.tables import counts_up, mostly_numbers, without_label_headings
+from isogloss.formats.word2vec_text import NUMBER
+from isogloss.progress import progress
+
+_SAMPLE = 6  # lines that decide the layout
+_BLOCK_BYTES = 1 << 22
+_WORD_HEADING = re.compile(r"(?i)|words?|tokens?|terms?|keys?|index|id")
+_QUOTED_WORD = re.compile(r'"(?:[^"]|"")+"[ \t]')
+_DECIMAL_COMMA = re.compile(r"(?!-?[1-9]\d{0,2},\d{3}$).*,")  # 1,234 may be a thousand
+
+
+class _Layout(NamedTuple):
+    encoding: str
+    delimiter: str
+    decimal_mark: str
+    has_header: bool
+    width: int
+    word: int
+    values: list[int]
+
+
+def matches(head: bytes) -> bool:
+    return _layout(head) is not None
+
+
+def _layout(head: bytes) -> _Layout | None:
+    encoding = "utf-16" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
+    text = head.decode(encoding, "replace").removeprefix("\ufeff")
+    lines = list(islice(io.StringIO(text, newline=""), _SAMPLE + 1))
+    lines = lines[: -1 if len(head) >= HEAD_BYTES else None]  # the last may be cut
+    return next(filter(None, (_split_by(delimiter, lines, encoding) for delimiter in "\t;, ")), None)
+
+
+def _split_by(delimiter: str, lines: list[str], encoding: str) -> _Layout | None:
+    if not lines or delimiter not in lines[0]:
+        return None
+    first, *others = (next(csv.reader([line], delimiter=delimiter), []) for line in lines)
+    body = [cells for cells in others if any(cells)] or [first]
+    width = len(body[0])
+    if width < 3 or width - len(first) not in (0, 1):
+        return None
+    first = [""] * (width - len(first)) + first  # R gives its row names no heading
+    body = [[cell.strip() for cell in cells] for cells in body if len(cells) == width]
+    quoted = all(_QUOTED_WORD.match(line) for line in lines if line.strip())
+    if delimiter.isspace() and not quoted and "." in first[-1] and mostly_numbers(first[-1:]):
+        return None  # GloVe's text, which should not wait for the rest
+
+    numeric = [at for at in range(width) if mostly_numbers(cells[at] for cells in body)]
+    texts = sorted(set(range(width)) - set(numeric))
+    if len(texts) > 1:
+        return None
+    values = without_label_headings(first, numeric)
+    if has_header := bool(others) and _is_header(first, values, body):
+        word = texts[0] if texts else max(0, values[0] - 1)
+    else:
+        word, values = texts[0] if texts else 0, numeric
+    if word and counts_up([cells[0] for cells in body]):  # row numbers
+        values = [at for at in values if at]
+    values = [at for at in values if at != word]
+    commas = any(_DECIMAL_COMMA.match(cells[at]) for cells in body for at in values)
+    if len(values) < 2 or (delimiter.isspace() and not (has_header or commas or quoted)):
+        return None
+    return _Layout(encoding, delimiter, "," if commas else ".", has_header, width, word, values)
+
+
+def _is_header(first: list[str], values: list[int], body: list[list[str]]) -> bool:
+    """Headings are different words, or the columns' numbers where those cannot be a vector."""
+    headings = [first[at].strip() for at in values]
+    if len(headings) < 2 or len(set(headings)) < len(headings):
+        return False
+    if not any(mostly_numbers([heading]) or NUMBER.fullmatch(heading.encode()) for heading in headings):
+        return True
+    counted = list(map(str, range(len(headings) + 1)))
+    labels = [cell for cell in first if not cell.isdecimal()]
+    unlike_rows = len(headings) >= 10 and not all(body[0][at].isdecimal() for at in values)
+    return headings in (counted[:-1], counted[1:]) and (unlike_rows or any(map(_WORD_HEADING.fullmatch, labels)))
+
+
+def read(source: Source, limit: int | None) -> Content:
+    import pyarrow as pa
+
+    layout = _layout(source.head)
+    assert layout
+    check_dimension(source.name, len(layout.values))
+    rows = Rows(len(layout.values))
+    with source.on_disk() as file, progress("Reading vectors"):
+        try:
+            for words, vectors in _batches(file, layout):
+                wanted = None if limit is None else limit - len(rows)
+                rows.add(words[:wanted], vectors[:wanted])
+                if len(rows) == limit:
+                    break
+        except (pa.ArrowInvalid, UnicodeError, csv.Error) as error:
+            with file.open(encoding=layout.encoding, errors="replace", newline="") as lines:
+                problem = _first_problem(lines, layout) or f" is a damaged table ({str(error)[:200]})"
+            raise FormatError(f"{source.name}{problem}") from error
+    written, vectors, *_ = rows.finish()
+    data = "\n".join(map(str, written)).encode("latin-1")
+    keys = data.decode(encoding_of(data, source.name)).split("\n")[: len(written)]
+    check_finite(source.name, keys, vectors)
+    return Content(keys, vectors)
+
+
+def _batches(file: Path, layout: _Layout) -> Iterator[tuple[list[str], np.ndarray]]:
+    """Words and their rows. A word has a character for each byte, since it takes them all to tell the encoding."""
+    import pyarrow as pa
+    from pyarrow import csv as arrow
+
+    names = list(map(str, range(layout.width)))
+    types = {names[layout.word]: pa.binary()} | {names[at]: pa.float32() for at in layout.values}
+    options = (
+        arrow.ReadOptions(
+            column_names=names, skip_rows=layout.has_header, encoding=layout.encoding, block_size=_BLOCK_BYTES
+        ),
+        arrow.ParseOptions(delimiter=layout.delimiter),
+        arrow.ConvertOptions(
+            column_types=types, include_columns=list(types), null_values=[""], decimal_point=layout.decimal_mark
+        ),
+    )
+    with pa.OSFile(str(file)) as stream, arrow.open_csv(stream, *options) as batches:
+        for batch in filter(len, batches):
+            words = [word.decode("latin-1") for word in batch.column(0).to_pylist()]
+            if "\n" in "".join(words):
+                raise csv.Error("a word holds a line break")
+            vectors = batch.remove_column(0).to_tensor(null_to_nan=True).to_numpy()
+            filled = ~np.isnan(vectors).all(axis=1) | np.fromiter(map(bool, words), bool)  # spreadsheets pad with ,,,
+            yield list(compress(words, filled)), vectors[filled]
+
+
+def _first_problem(lines: Iterable[str], layout: _Layout) -> str | None:
+    """Where the table goes wrong, which Arrow does not say."""
+    for number, line in islice(enumerate(lines, 1), layout.has_header, None):
+        try:
+            cells = next(csv.reader([line], delimiter=layout.delimiter, strict=True))
+        except csv.Error:
+            return f", line {number}: a quotation mark opens a cell but does not end it; double those inside a word"
+        if not any(cells):
+            continue
+        place = f", line {number}: expected {len(layout.values):,} numbers for {shown(cells[layout.word % len(cells)])}"
+        if len(cells) != layout.width:
+            return f"{place} in {layout.width:,} columns, found {len(cells):,} columns"
+        for cell in (cells[at].strip() for at in layout.values):
+            swapped = cell.translate(str.maketrans(",.", ".,")) if layout.decimal_mark == "," else cell
+            if not NUMBER.fullmatch(swapped.encode()):
+                return f"{place}, found {shown(cell)}, which is not a number such as -0{layout.decimal_mark}25"
+    return None

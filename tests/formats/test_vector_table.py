@@ -1,0 +1,90 @@
+import csv
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from isogloss import load
+from isogloss.errors import FormatError
+
+WORDS = ["null", "NA", "007", "été", ",", '"', "new york", "nan", "true", "a;b"]
+MATRIX = np.random.default_rng(0).standard_normal((len(WORDS), 4), np.float32)
+FRAME = pd.DataFrame(MATRIX, WORDS)
+NAMED = FRAME.add_prefix("V")
+FRAMES = {
+    "words as the index": (FRAME, {}),
+    "a named index": (NAMED.rename_axis("word"), {}),
+    "no headings": (FRAME, {"header": False}),
+    "no heading for the words, as in write.table": (NAMED, {"index_label": False, "quoting": csv.QUOTE_NONNUMERIC}),
+    "row numbers first": (FRAME.reset_index(names="token"), {}),
+    "words last": (NAMED.assign(word=WORDS).reset_index(drop=True), {}),
+    "counts beside the vector": (FRAME.assign(count=range(len(WORDS))), {}),
+    "headings without numbers": (FRAME.set_axis(list("wxyz"), axis=1), {}),
+}
+
+
+@pytest.mark.parametrize("layout", FRAMES)
+@pytest.mark.parametrize(
+    "saving",
+    [
+        {},
+        {"sep": ";", "decimal": ",", "encoding": "cp1252", "lineterminator": "\r\n"},
+        {"sep": "\t", "decimal": ",", "encoding": "utf-16"},
+        {"encoding": "utf-8-sig", "compression": "gzip"},
+        {"sep": " ", "quoting": csv.QUOTE_NONNUMERIC},
+    ],
+)
+def test_tables_as_pandas_and_r_save_them(tmp_path, layout, saving):
+    frame, options = FRAMES[layout]
+    frame.to_csv(tmp_path / "table", **options | saving)
+    vectors = load(tmp_path / "table")
+    assert vectors.index_to_key == WORDS
+    assert_array_equal(vectors.vectors, MATRIX)
+
+
+@pytest.mark.parametrize(
+    ("data", "keys"),
+    [
+        (b"a,1,2\nb,3,4\n", ["a", "b"]),
+        (b"a,1,2", ["a"]),
+        (b"a, 1, 2\n\nb, 3, 4\n,,\n,,\n", ["a", "b"]),
+        (b"word 0 1\na 1 2\nb 3 4\n", ["a", "b"]),
+        (b"id,d1,d2\n17,1,2\n5,3,4\n", ["17", "5"]),
+        (b"17,1,2\n5,3,4\n", ["17", "5"]),
+        (b",0,1\n0,1,2\n1,3,4\n", ["0", "1"]),
+        (b'" 1 2\n"" 3 4\n', ['"', '""']),  # GloVe, which knows no quoting
+    ],
+)
+def test_small_tables(file, data, keys):
+    vectors = load(file(data))
+    assert vectors.index_to_key == keys
+    assert vectors.vectors.tolist() == [[1, 2], [3, 4]][: len(keys)]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        (b"bad,1\n", "line 10: expected 2 numbers for 'bad' in 3 columns, found 2"),
+        (b"bad,1,NA\n", "line 10: expected 2 numbers for 'bad', found 'NA'"),
+        (b"bad,1,\n", "'bad' holds NaN"),
+        (b"bad,1,1e60\n", "'bad' holds NaN or an infinite"),
+        (b'",1,2\nswallowed,1,2\n",3,4\n', "line 10: a quotation mark"),
+    ],
+)
+def test_bad_rows_are_named(file, row, message):
+    with pytest.raises(FormatError, match=message):
+        load(file(b"word,x,y\n" + b"".join(b"w%d,1,2\n" % row for row in range(8)) + row))
+
+
+def test_a_first_row_of_gaps_is_not_a_header(file):
+    with pytest.raises(FormatError, match=r"line 1: .* 'a', found 'NA'"):
+        load(file(b"a,NA,NA\nb,1,2\nc,3,4\n"))
+
+
+def test_many_blocks_and_a_limit(file, monkeypatch):
+    monkeypatch.setattr("isogloss.formats.vector_table._BLOCK_BYTES", 4096)
+    path = file(gzip.compress(b"".join(b"w%d,%d,0.5\n" % (row, row) for row in range(9000))))
+    assert load(path).vectors[:, 0].tolist() == list(range(9000))
+    assert load(path, limit=700).index_to_key[-1] == "w699"
