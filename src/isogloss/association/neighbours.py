@@ -15,8 +15,10 @@ from isogloss.association.phrasing import with_phrases
 from isogloss.errors import DataError, SettingError, UnknownWordError
 from isogloss.formats.streams import read_text
 from isogloss.text import stopwords
+from isogloss.text.segmentation import check_segmented
 from isogloss.text.splitter import Tokenizer
 from isogloss.text.tokenizer import tokenize
+from isogloss.vectors.embedding import UnknownWord
 from isogloss.vectors.keyed import KeyedVectors
 from isogloss.vectors.search import unit
 
@@ -26,11 +28,6 @@ StopWords: TypeAlias = Iterable[str] | os.PathLike[str] | None
 _BLOCK = 512
 _WIDEST_GAP = 2
 _FILE_NAME = re.compile(r"\S{1,250}\.(?:txt|md|text|cor)(?:\.gz)?")
-
-
-class UnknownWord(NamedTuple):
-    word: str
-    count: int  # type: ignore[assignment]
 
 
 class Coverage(NamedTuple):
@@ -185,12 +182,12 @@ def _read(text: Text, tokenizer: Tokenizer | None) -> Document:
         raise SettingError(f"text must be a string, or the Path of a file, not {type(text).__name__}")
     if isinstance(text, str) and _FILE_NAME.fullmatch(text):
         raise DataError(f"a string is the text itself: to read the file, pass Path({text!r})")
-    document = read_document(text if isinstance(text, str) else read_text(text), tokenizer)
+    name, content = ("the text", text) if isinstance(text, str) else (str(text), read_text(text))
+    if tokenizer is None:
+        check_segmented(content, name)
+    document = read_document(content, tokenizer)
     if not document.words:
-        raise DataError(f"{'the text' if isinstance(text, str) else text} is empty: it holds no words")
-    unspaced = [len(word) > 6 and _is_unspaced(word) for word in document.words]
-    if tokenizer is None and 4 * document.counts()[unspaced].sum() > len(document.ids):
-        raise DataError("the text has no spaces between its words: segment it first, or pass tokenizer=")
+        raise DataError(f"{name} is empty: it holds no words")
     return document
 
 

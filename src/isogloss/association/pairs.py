@@ -14,7 +14,6 @@ from isogloss.association.neighbours import (
     Neighbours,
     StopWords,
     Text,
-    UnknownWord,
     find_neighbours,
     paired_word,
 )
@@ -24,6 +23,7 @@ from isogloss.formats.streams import PathLike
 from isogloss.formats.tables import write_csv
 from isogloss.progress import progress
 from isogloss.text.splitter import Tokenizer
+from isogloss.vectors.embedding import UnknownWord
 from isogloss.vectors.keyed import KeyedVectors
 from isogloss.vectors.search import unit
 

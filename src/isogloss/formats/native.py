@@ -102,3 +102,12 @@ def _map(path: PathLike) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         for name, place in layout.items()
     }
     return json.loads(metadata["isogloss"]), tensors
+
+
+def is_native(path: PathLike) -> bool:
+    """Whether this is a plain file on disk that starts as safetensors do."""
+    with reading(path) as file:
+        if not file.is_file():
+            return False
+        with file.open("rb") as stream:
+            return matches(stream.read(16))

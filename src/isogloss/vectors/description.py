@@ -16,10 +16,8 @@ def describe(source: PathLike) -> dict[str, Any]:
     with reading(source) as file:
         if not file.is_file():  # a published name, a pipe or a member of a zip
             return {"kind": "vectors", **_about(load(source))}
-        with file.open("rb") as stream:
-            is_native = native.matches(stream.read(16))
         size = file.stat().st_size
-    if is_native:
+    if native.is_native(source):
         with native.opened(source) as (kind, bundle):
             return {"kind": kind, "format": "native", "bytes": size, **_fields(bundle)}
 

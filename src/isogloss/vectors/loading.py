@@ -2,13 +2,14 @@
 
 import os
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from isogloss.errors import SettingError
 from isogloss.formats import native
-from isogloss.formats.streams import PathLike, reading
+from isogloss.formats.streams import PathLike
 from isogloss.vectors.keyed import KeyedVectors
 
 if TYPE_CHECKING:
@@ -25,15 +26,10 @@ def load(source: PathLike, *, limit: int | None = None, tokenizer: "Tokenizer | 
     if not isinstance(source, str | os.PathLike):
         raise SettingError(f"source must be a path or a published name, not {type(source).__name__}")
     check_limit(limit)
-    with reading(source) as file:
-        is_file = file.is_file()
-        if is_file:
-            with file.open("rb") as stream:
-                is_native = native.matches(stream.read(16))
     # The other branches import what they need themselves, so that a native file opens without waiting for it.
-    if is_file and is_native:
+    if native.is_native(source):
         vectors = open_native(source, limit)
-    elif not is_file and _PUBLISHED.fullmatch(name := os.fspath(source)):
+    elif _PUBLISHED.fullmatch(name := os.fspath(source)) and not Path(name).is_file():
         from isogloss.vectors.hub import fetch
 
         vectors = open_native(fetch(name), limit)
