@@ -361,3 +361,8 @@ def test_a_looked_up_vector_is_float32_and_cannot_change_the_matrix(dtype):
     with pytest.raises(ValueError, match="read-only"):
         vectors["w1"][0] = 0
     assert vectors.vectors.flags.writeable
+
+
+def test_missing_counts_are_explained(ours):
+    with pytest.raises(KeyError, match="fvocab"):
+        ours.get_vecattr("w1", "count")

@@ -6,9 +6,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from isogloss.errors import DataError, SettingError
+from isogloss.errors import DataError, IsoglossError, SettingError
 from isogloss.formats.keys import Key
 from isogloss.vectors.store import KEY_TYPES, VectorStore, several
+
+
+class MissingAttributeError(IsoglossError, KeyError):
+    """No key has an attribute of that name."""
 
 
 class Editing(VectorStore):
@@ -88,6 +92,9 @@ class Editing(VectorStore):
 
     def get_vecattr(self, key: Key, attr: str) -> Any:
         """An attribute of a key, such as its "count"."""
+        if attr not in self.expandos:
+            hint = "; word2vec and GloVe files hold no counts, so pass fvocab= to load_word2vec_format"
+            raise MissingAttributeError(f"these vectors have no attribute {attr!r}{hint * (attr == 'count')}")
         return self.expandos[attr][self.get_index(key)]
 
     def set_vecattr(self, key: Key, attr: str, val: Any) -> None:
