@@ -5,7 +5,7 @@ import pytest
 from gensim.models import KeyedVectors as Gensim
 from numpy.testing import assert_array_equal
 
-from isogloss import load
+from isogloss import KeyedVectors, load
 from isogloss.errors import FormatError, SettingError
 from isogloss.formats.content import MAX_KEY_BYTES
 
@@ -85,6 +85,11 @@ def test_a_repeated_key_keeps_its_first_row(file):
 def test_bad_files_name_the_cause(file, data, message):
     with pytest.raises(FormatError, match=message):
         load(file(data))
+
+
+def test_naming_utf16_does_not_decode_the_keys_twice(file):
+    path = file("1 2\ncats 1 2\n".encode("utf-16"))
+    assert KeyedVectors.load_word2vec_format(path, encoding="UTF-16").index_to_key == ["cats"]
 
 
 @pytest.fixture

@@ -49,6 +49,8 @@ def load_facebook_vectors(path: PathLike, encoding: str = "utf-8") -> KeyedVecto
 
 def recoded(vectors: KeyedVectors, encoding: str = "utf-8", errors: str = "surrogateescape") -> KeyedVectors:
     """The same vectors, with the bytes of their keys read in another encoding."""
+    if re.fullmatch(r"(?i)utf[-_]?16.*", encoding):  # the reader has made UTF-8 of it
+        encoding = "utf-8"
     if (encoding, errors) != ("utf-8", "surrogateescape"):
         from isogloss.formats.keys import encode_keys
 
