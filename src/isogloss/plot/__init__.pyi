@@ -1,0 +1,14 @@
+from .directions import arithmetic as arithmetic
+from .directions import axes as axes
+from .explorer import explore as explore
+from .graphs import topic as topic
+from .heat import heatmap as heatmap
+from .heat import similarity as similarity
+from .losses import loss as loss
+from .maps import map as map
+from .pairs import pair as pair
+from .pairs import scores as scores
+from .projecting import projector as projector
+from .saving import save as save
+from .spaces import alignment as alignment
+from .spaces import shift as shift

@@ -1,0 +1,38 @@
+"""The front door: public names, the list of commands, and what is imported when."""
+
+import subprocess
+import sys
+
+import pytest
+
+import isogloss
+
+HEAVY = {"numba", "scipy", "sklearn", "plotly", "torch"}
+
+
+def modules_after(code, *arguments):
+    script = f"import atexit, sys; atexit.register(lambda: print(*sys.modules)); {code}"
+    done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True)
+    return set(done.stdout.splitlines()[-1].split())
+
+
+@pytest.mark.parametrize("package", [isogloss, isogloss.plot])
+def test_every_public_name_can_be_imported(package):
+    assert len(package.__all__) > 10
+    for name in package.__all__:
+        assert getattr(package, name)
+    assert not hasattr(package, "missing")
+
+
+def test_the_import_and_the_help_load_no_library():
+    assert not modules_after("import isogloss") & {"numpy", *HEAVY}
+    assert not modules_after("from isogloss.cli.main import main; main()", "--help") & {"numpy", *HEAVY}
+
+
+@pytest.mark.parametrize("query", ["similar a", "analogy a b c", "odd a b c", "info"])
+def test_one_query_loads_no_heavy_library(query, rng, tmp_path):
+    isogloss.KeyedVectors.from_arrays(list("abcd"), rng.random((4, 3), "float32")).save(tmp_path / "v")
+    command, *words = query.split()
+    loaded = modules_after("from isogloss.cli.main import main; main()", command, tmp_path / "v", *words)
+    assert "numpy" in loaded
+    assert not loaded & HEAVY
