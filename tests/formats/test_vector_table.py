@@ -88,3 +88,12 @@ def test_many_blocks_and_a_limit(file, monkeypatch):
     path = file(gzip.compress(b"".join(b"w%d,%d,0.5\n" % (row, row) for row in range(9000))))
     assert load(path).vectors[:, 0].tolist() == list(range(9000))
     assert load(path, limit=700).index_to_key[-1] == "w699"
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_rows_as_long_as_those_of_large_models(tmp_path, rng, delimiter):
+    frame = pd.DataFrame(rng.standard_normal((3, 8192)), ["a", "b", "c"])
+    frame.to_csv(tmp_path / "table", sep=delimiter)
+    vectors = load(tmp_path / "table")
+    assert vectors.index_to_key == ["a", "b", "c"]
+    assert_array_equal(vectors.vectors, frame.to_numpy(np.float32))

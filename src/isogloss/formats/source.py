@@ -19,6 +19,7 @@ from isogloss.formats.streams import PathLike, open_bytes, reading
 from isogloss.progress import progress
 
 HEAD_BYTES = 1 << 16
+_MOST_HEAD_BYTES = 1 << 22
 ZIP_MAGIC = b"PK\x03\x04"
 
 
@@ -63,7 +64,7 @@ def open_source(path: PathLike) -> Iterator[Source]:
         return
     with open_bytes(path) as stream:
         plain = type(stream) is BufferedReader and file.is_file()
-        source = Source(name, stream.read(HEAD_BYTES), stream, file if plain else None)
+        source = Source(name, _head(stream), stream, file if plain else None)
         if not source.head.startswith(ZIP_MAGIC):
             yield source
             return
@@ -100,7 +101,15 @@ def _member(archive: zipfile.ZipFile, name: str, wanted: str | None = None) -> I
         problem = f"is a zip of {len(members)} files" if wanted is None else f"is a zip that has no {wanted}"
         raise FormatError(f"{name} {problem} ({listed}): name one, as in {name}/{members[0]}")
     with archive.open(str(wanted)) as packed, xopen(packed, "rb", threads=0) as stream:
-        yield Source(f"{name}/{wanted}", stream.read(HEAD_BYTES), stream)
+        yield Source(f"{name}/{wanted}", _head(stream), stream)
+
+
+def _head(stream: IO[bytes]) -> bytes:
+    """The bytes that tell a format: more of them where lines are so long that a heading and a row would not fit."""
+    head = stream.read(HEAD_BYTES)
+    while head.count(b"\n") < 2 and HEAD_BYTES <= len(head) < _MOST_HEAD_BYTES and (more := stream.read(len(head))):
+        head += more
+    return head
 
 
 def _is_clutter(member: str) -> bool:

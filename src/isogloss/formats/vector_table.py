@@ -44,14 +44,18 @@ def _layout(head: bytes) -> _Layout | None:
     encoding = "utf-16" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
     text = head.decode(encoding, "replace").removeprefix("\ufeff")
     lines = list(islice(io.StringIO(text, newline=""), _SAMPLE + 1))
-    lines = lines[: -1 if len(head) >= HEAD_BYTES else None]  # the last may be cut
+    if len(head) >= HEAD_BYTES and not lines[-1].endswith(("\n", "\r")):
+        lines.pop()
     return next(filter(None, (_split_by(delimiter, lines, encoding) for delimiter in "\t;, ")), None)
 
 
 def _split_by(delimiter: str, lines: list[str], encoding: str) -> _Layout | None:
     if not lines or delimiter not in lines[0]:
         return None
-    first, *others = (next(csv.reader([line], delimiter=delimiter), []) for line in lines)
+    try:
+        first, *others = (next(csv.reader([line], delimiter=delimiter), []) for line in lines)
+    except csv.Error:  # a cell of enormous length, so not the delimiter
+        return None
     body = [cells for cells in others if any(cells)] or [first]
     width = len(body[0])
     if width < 3 or width - len(first) not in (0, 1):

@@ -42,7 +42,7 @@ def matches(head: bytes) -> bool:
     lines = [fields for line in body.split(b"\n", 20)[:20] if (fields := line.rsplit(None, 1))]
     if 2 * sum(bool(NUMBER.fullmatch(fields[-1])) for fields in lines) > len(lines):
         return False
-    return bool(_NOT_TEXT.search(decode_key(body)[: HEAD_BYTES // 8]) or not _NUMERIC_FIELD.search(body))
+    return bool(_NOT_TEXT.search(decode_key(body[:HEAD_BYTES])[: HEAD_BYTES // 8]) or not _NUMERIC_FIELD.search(body))
 
 
 def read(source: Source, limit: int | None) -> Content:
