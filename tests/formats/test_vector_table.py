@@ -97,3 +97,10 @@ def test_rows_as_long_as_those_of_large_models(tmp_path, rng, delimiter):
     vectors = load(tmp_path / "table")
     assert vectors.index_to_key == ["a", "b", "c"]
     assert_array_equal(vectors.vectors, frame.to_numpy(np.float32))
+
+
+@pytest.mark.parametrize("delimiter", " \t,")
+def test_a_matrix_without_words_does_not_lose_its_first_column_to_them(tmp_path, delimiter):
+    np.savetxt(tmp_path / "matrix", MATRIX, delimiter=delimiter)
+    with pytest.raises(FormatError, match="numbers but no words"):
+        load(tmp_path / "matrix")

@@ -35,4 +35,8 @@ def format_of(source: Source) -> str:
 
 
 def read(source: Source, limit: int | None = None) -> Content:
-    return FORMATS[format_of(source)].read(source, limit)
+    name = format_of(source)
+    content = FORMATS[name].read(source, limit)
+    if name in {"table", "glove"}:  # nothing in these says how many of the numbers are the vector
+        strangers.check_words(source, content.keys)
+    return content

@@ -1,6 +1,7 @@
 """Naming the files that people take for vectors."""
 
 import re
+from collections.abc import Sequence
 
 from isogloss.errors import FormatError
 from isogloss.formats.source import Source
@@ -20,12 +21,20 @@ _MARKS = {
     rb"(?s:.{257})ustar[\0 ]": "is a tar archive: unpack it, and open the vectors inside",
     rb"7z\xbc\xaf|Rar!\x1a": "is a 7-Zip or RAR archive: unpack it, and open the vectors inside",
 }
+_FRACTION = r"-?\d*[.,]\d+(?:[eE][-+]?\d+)?"
 _CSV = rb"([^\n]*\n)?[^\n]{0,200}?[,;] ?-?\d[-+.,;\de ]*+\r?(\n|\Z)"
 
 
 def describe(head: bytes) -> str | None:
     """What a file is, if it bears the mark of something other than vectors."""
     return next((description for mark, description in _MARKS.items() if re.match(mark, head)), None)
+
+
+def check_words(source: Source, keys: Sequence[object]) -> None:
+    """Raise for a bare matrix, whose first column has been taken for the words."""
+    first = keys[:20]
+    if len(first) > 2 and sum(bool(re.fullmatch(_FRACTION, str(key))) for key in first) > 0.75 * len(first):
+        raise FormatError(f"{source.name} holds numbers but no words: put each row's word in a first column")
 
 
 def refusal(source: Source) -> FormatError:
@@ -38,6 +47,6 @@ def refusal(source: Source) -> FormatError:
             "it needs one column of words and two or more of numbers, below one row of headings at most"
         )
     return FormatError(
-        f"{source.name} is not a vector file: isogloss reads word2vec, GloVe, fastText, .npz and its own .safetensors. "
-        "To make vectors from a text, use isogloss train"
+        f"{source.name} is not a vector file: isogloss reads word2vec, GloVe, fastText, .npz, its own .safetensors, "
+        "and tables of one word and its numbers on each row. To make vectors from a text, use isogloss train"
     )
