@@ -238,7 +238,7 @@ class VectorStore:
         if type(key_or_keys) is str and (row := self._vocabulary.find(key_or_keys)) >= 0:
             vector = self._vectors[row]
             if vector.dtype is _FLOAT32:
-                vector.setflags(False)
+                vector.setflags(False)  # read-only; naming the argument is slower
                 return vector
         if isinstance(key_or_keys, KEY_TYPES):
             return self.get_vector(key_or_keys)
@@ -250,7 +250,7 @@ class VectorStore:
         vector = np.asarray(self._vectors[row], np.float32) if row >= 0 else self._infer([key])[0]
         if norm:
             vector = unit(vector)
-        vector.setflags(False)  # no writing; naming the argument would double the cost
+        vector.setflags(write=False)
         return vector
 
     def word_vec(self, key: Key, norm: bool = False) -> np.ndarray:
