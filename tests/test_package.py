@@ -1,11 +1,14 @@
 """The front door: public names, the list of commands, and what is imported when."""
 
+import pkgutil
+import re
 import subprocess
 import sys
 
 import pytest
 
 import isogloss
+from isogloss.cli import commands, main
 
 HEAVY = {"numba", "scipy", "sklearn", "plotly", "torch"}
 
@@ -36,3 +39,11 @@ def test_one_query_loads_no_heavy_library(query, rng, tmp_path):
     loaded = modules_after("from isogloss.cli.main import main; main()", command, tmp_path / "v", *words)
     assert "numpy" in loaded
     assert not loaded & HEAVY
+
+
+def test_help_lists_every_command_from_the_first_steps_on_and_cuts_no_line_short(cli):
+    assert sorted(main._ORDER) == [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    top, figures = (cli(*group, "--help").out.partition("Commands:")[2] for group in ([], ["plot"]))
+    assert re.findall(r"^  (\w+)", top, re.MULTILINE)[:3] == ["demo", "train", "similar"]
+    assert "groups." in figures
+    assert "..." not in top + figures

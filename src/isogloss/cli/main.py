@@ -1,18 +1,30 @@
 """The `isogloss` program."""
 
 import os
-import pkgutil
 import sys
 import warnings
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import isogloss
-from isogloss.cli import commands
 from isogloss.cli.output import note, printable
 from isogloss.errors import IsoglossError
+
+# The groups of commands, as a newcomer meets them.
+_ORDER = ["training", "queries", "convert", "plots", "alignment", "classify", "associations", "symmetry"]
+
+
+class _Commands(TyperGroup):
+    """Lists each command with the whole of its first paragraph, which Typer would cut off at the line's end."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        for command in self.commands.values():
+            for each in command, *getattr(command, "commands", {}).values():
+                each.short_help = (each.help or "").partition("\n\n")[0]
 
 
 def _show_version(wanted: bool) -> None:
@@ -29,6 +41,7 @@ def _options(
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
+        cls=_Commands,
         callback=_options,
         no_args_is_help=True,
         add_completion=False,
@@ -36,8 +49,8 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+    for module in _ORDER:
+        app.add_typer(import_module(f"isogloss.cli.commands.{module}").app)
     return app
 
 

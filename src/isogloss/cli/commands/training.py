@@ -1,4 +1,4 @@
-"""`train` and `demo`."""
+"""`demo` and `train`."""
 
 import time
 from contextlib import ExitStack
@@ -14,6 +14,32 @@ if TYPE_CHECKING:
     from isogloss.training.models import Word2Vec
 
 app = typer.Typer()
+
+
+@app.command()
+def demo(
+    output: Annotated[Path, Option("--output", "-o", help="A folder for what it makes.")] = Path("isogloss-demo"),
+) -> None:
+    """Train on the English in Python's own documentation, show some neighbours, and write a map."""
+    from isogloss.plot import explore
+    from isogloss.text.docstrings import python_documentation
+    from isogloss.text.tokenizer import tokenize
+    from isogloss.training.models import Word2Vec
+
+    started = time.monotonic()
+    output.mkdir(parents=True, exist_ok=True)
+    note("Training on the documentation strings of this Python. The first run also compiles the kernels.")
+    model = Word2Vec(python_documentation(), tokenizer=tokenize, sg=1, vector_size=64, epochs=15, sample=3e-4)
+    vectors = output / "python.safetensors"
+    model.wv.save(vectors)
+    print_fields(_summary(model, vectors, started))
+    print()
+    words = [word for word in ("file", "error", "integer", "socket", "thread", "month") if word in model.wv]
+    found = zip(words, model.wv.nearest(words, topn=6), strict=True)
+    print_rows([{"word": word, "nearest": [other for other, _ in nearest]} for word, nearest in found])
+    page = output / "python.html"
+    explore(model.wv, page, title="Python's documentation")
+    print(f"\nOpen the map in a browser: {page}\nOr ask for more: isogloss similar {vectors} directory")
 
 
 @app.command()
@@ -84,32 +110,6 @@ def train(
         model = kind(corpus_file=files, tokenizer=None if pretokenized else tokenize, **options, **ngrams)
     save(model.wv, output, file_format)
     print_fields(_summary(model, output, started), as_json)
-
-
-@app.command()
-def demo(
-    output: Annotated[Path, Option("--output", "-o", help="A folder for what it makes.")] = Path("isogloss-demo"),
-) -> None:
-    """Train on the English in Python's own documentation, show some neighbours, and write a map."""
-    from isogloss.plot import explore
-    from isogloss.text.docstrings import python_documentation
-    from isogloss.text.tokenizer import tokenize
-    from isogloss.training.models import Word2Vec
-
-    started = time.monotonic()
-    output.mkdir(parents=True, exist_ok=True)
-    note("Training on the documentation strings of this Python. The first run also compiles the kernels.")
-    model = Word2Vec(python_documentation(), tokenizer=tokenize, sg=1, vector_size=64, epochs=15, sample=3e-4)
-    vectors = output / "python.safetensors"
-    model.wv.save(vectors)
-    print_fields(_summary(model, vectors, started))
-    print()
-    words = [word for word in ("file", "error", "integer", "socket", "thread", "month") if word in model.wv]
-    found = zip(words, model.wv.nearest(words, topn=6), strict=True)
-    print_rows([{"word": word, "nearest": [other for other, _ in nearest]} for word, nearest in found])
-    page = output / "python.html"
-    explore(model.wv, page, title="Python's documentation")
-    print(f"\nOpen the map in a browser: {page}\nOr ask for more: isogloss similar {vectors} directory")
 
 
 def _summary(model: "Word2Vec", output: Path, started: float) -> dict[str, Any]:
