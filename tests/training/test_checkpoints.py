@@ -91,3 +91,16 @@ def test_training_again_is_a_new_job_on_the_same_checkpoint(tmp_path):
         model.train(SENTENCES)
     assert len(with_checkpoint.losses) == 6
     assert_array_equal(with_checkpoint.wv.vectors, without.wv.vectors)
+
+
+def test_a_checkpoint_never_stands_in_for_a_run_from_other_starting_vectors(tmp_path):
+    def train_from(value):
+        model = Word2Vec(checkpoint=tmp_path / "run", **OPTIONS)
+        model.build_vocab(SENTENCES)
+        model.wv.vectors[:] = value
+        model.train(SENTENCES)
+        return model.wv.vectors
+
+    assert_array_equal(train_from(0.1), train_from(0.1))
+    with pytest.raises(IsoglossError, match="started from other vectors"):
+        train_from(-0.1)

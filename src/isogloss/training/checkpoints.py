@@ -2,9 +2,10 @@
 
 import hashlib
 import zlib
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
+
+import numpy as np
 
 from isogloss.errors import SettingError
 from isogloss.formats import native
@@ -31,8 +32,9 @@ class Checkpoint:
         self.fingerprint = hashlib.sha256(
             repr((job.corpus.checksum, sums, asdict(job.settings), job.words_before)).encode()
         ).hexdigest()
+        self.start = zlib.crc32(job.weights.matrix[: job.weights.first["outputs"]].data)
 
-    def resume(self, shard_size: int, earlier_job: str | None, rows_of: Callable[[Bundle], dict]) -> Position:
+    def resume(self, shard_size: int, earlier_job: str | None) -> Position:
         """Put the file's weights into the job, if it is this job's. It may also be the model's own `earlier_job`."""
         if not Path(self.path).expanduser().exists():
             return Position(shard_size)
@@ -41,7 +43,15 @@ class Checkpoint:
             if saved and saved["job"] == self.fingerprint:
                 if saved["position"]["shard_size"] != shard_size:
                     raise SettingError(f"{self.path} was written on another kind of device; resume it there")
-                self.job.weights.take(rows_of(bundle))
+                rows, weights = _rows_of(bundle), self.job.weights
+                is_same_start = saved["start"] == self.start or saved["job"] == earlier_job
+                if not (is_same_start or np.array_equal(rows["inputs"], weights.sections["inputs"])):
+                    raise SettingError(
+                        f"{self.path} is the checkpoint of a run that started from other vectors: delete it, or go on "
+                        "with it by Word2Vec.load, setting model.checkpoint before train"
+                    )
+                self.start = saved["start"]
+                weights.take(rows)
                 return Position(**saved["position"])
             if saved and saved["job"] == earlier_job:
                 return Position(shard_size)
@@ -49,5 +59,17 @@ class Checkpoint:
         raise SettingError(f"{self.path} is {what}: delete it, or name another checkpoint")
 
     def save(self, model: Bundle, position: Position) -> None:
-        entry = {"job": self.fingerprint, "parts": self.job.corpus.parts, "position": asdict(position)}
+        entry = {
+            "job": self.fingerprint,
+            "start": self.start,
+            "parts": self.job.corpus.parts,
+            "position": asdict(position),
+        }
         native.save(self.path, "model", Bundle(model.tensors, model.settings | {"checkpoint": entry}))
+
+
+def _rows_of(model: Bundle) -> dict[str, np.ndarray]:
+    """A saved model's rows, by section."""
+    names = {"vectors.matrix": "inputs", "own_inputs": "inputs", "vectors.subwords.table": "ngrams"}
+    names |= {"outputs": "outputs", "nodes": "nodes"}
+    return {section: model.tensors[name] for name, section in names.items() if name in model.tensors}

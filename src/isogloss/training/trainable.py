@@ -301,7 +301,7 @@ class Trainable:
             position, hooks = loop.Position(schedule.shard_size), loop.Hooks()
             if self.checkpoint is not None:
                 checkpoint = Checkpoint(self.checkpoint, job)
-                position = checkpoint.resume(position.shard_size, self._last_job, _rows_of)
+                position = checkpoint.resume(position.shard_size, self._last_job)
                 hooks.checkpoint, hooks.checkpoint_interval = lambda: save(checkpoint), self.checkpoint_interval
                 self._last_job = checkpoint.fingerprint
             if callbacks:
@@ -348,13 +348,6 @@ class Trainable:
         if tokenizer is not None:
             self.wv.splitter = self.wv.splitter.using(tokenizer)
         return self
-
-
-def _rows_of(model: Bundle) -> dict[str, np.ndarray]:
-    """A saved model's rows, by section."""
-    names = {"vectors.matrix": "inputs", "own_inputs": "inputs", "vectors.subwords.table": "ngrams"}
-    names |= {"outputs": "outputs", "nodes": "nodes"}
-    return {section: model.tensors[name] for name, section in names.items() if name in model.tensors}
 
 
 def _refuse(unknown: dict[str, Any]) -> None:
