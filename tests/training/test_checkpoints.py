@@ -104,3 +104,20 @@ def test_a_checkpoint_never_stands_in_for_a_run_from_other_starting_vectors(tmp_
     assert_array_equal(train_from(0.1), train_from(0.1))
     with pytest.raises(IsoglossError, match="started from other vectors"):
         train_from(-0.1)
+
+
+@pytest.mark.parametrize("is_loaded", [False, True])
+def test_the_interrupted_model_itself_resumes_with_one_loss_for_each_epoch(is_loaded, steps, tmp_path):
+    model = Word2Vec(checkpoint=tmp_path / "run", **OPTIONS)
+    model.build_vocab(SENTENCES)
+    steps.interrupt = 12
+    with pytest.raises(KeyboardInterrupt):
+        model.train(SENTENCES)
+    if is_loaded:
+        model = Word2Vec.load(tmp_path / "run")
+        model.checkpoint = tmp_path / "run"
+    model.train(SENTENCES)
+    unbroken = Word2Vec(SENTENCES, **OPTIONS)
+    assert model.losses == unbroken.losses
+    assert_array_equal(model.wv.vectors, unbroken.wv.vectors)
+    assert Word2Vec(SENTENCES, checkpoint=tmp_path / "run", **OPTIONS).losses == unbroken.losses

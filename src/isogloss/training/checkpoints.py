@@ -33,6 +33,7 @@ class Checkpoint:
             repr((job.corpus.checksum, sums, asdict(job.settings), job.words_before)).encode()
         ).hexdigest()
         self.start = zlib.crc32(job.weights.matrix[: job.weights.first["outputs"]].data)
+        self.earlier_losses: list[float] | None = None  # once resumed: those from before the job
 
     def resume(self, shard_size: int, earlier_job: str | None) -> Position:
         """Put the file's weights into the job, if it is this job's. It may also be the model's own `earlier_job`."""
@@ -52,7 +53,9 @@ class Checkpoint:
                     )
                 self.start = saved["start"]
                 weights.take(rows)
-                return Position(**saved["position"])
+                position, losses = Position(**saved["position"]), bundle.settings["history"]["losses"]
+                self.earlier_losses = losses[: len(losses) - len(position.losses)]
+                return position
             if saved and saved["job"] == earlier_job:
                 return Position(shard_size)
         what = "the checkpoint of another corpus or other settings" if saved else "a saved model, not a checkpoint"

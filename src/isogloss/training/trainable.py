@@ -302,6 +302,8 @@ class Trainable:
             if self.checkpoint is not None:
                 checkpoint = Checkpoint(self.checkpoint, job)
                 position = checkpoint.resume(position.shard_size, self._last_job)
+                if checkpoint.earlier_losses is not None:
+                    earlier_losses = checkpoint.earlier_losses
                 hooks.checkpoint, hooks.checkpoint_interval = lambda: save(checkpoint), self.checkpoint_interval
                 self._last_job = checkpoint.fingerprint
             if callbacks:
