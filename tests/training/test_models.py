@@ -266,3 +266,11 @@ def test_calls_that_would_lose_work_or_do_none_are_refused():
         with pytest.raises(IsoglossError, match=message):
             call()
     assert_array_equal(model.wv.vectors, before)
+
+
+def test_a_generator_inside_a_progress_bar_is_kept_too():
+    counted = pytest.importorskip("tqdm").tqdm(iter(SENTENCES), total=len(SENTENCES), disable=True)
+    model = small(None)
+    model.build_vocab(counted)
+    model.train(counted)
+    assert_array_equal(model.wv.vectors, small().wv.vectors)

@@ -1,7 +1,7 @@
 """A model's `sentences` or `corpus_file`, read no more often than it has to be."""
 
 import os
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -99,7 +99,8 @@ class Reader:
         if first or sentences is not self._stream:
             are_strings = bool(first) and isinstance(first[0], str)
             self.corpus = encode_sentences(chain(first, stream), splitter if are_strings else None, workers)
-            self._stamp, self._stream = None, None if isinstance(sentences, Sized) else sentences
+            # What can be indexed is never used up. Having a length proves nothing: tqdm gives a generator one.
+            self._stamp, self._stream = None, None if hasattr(sentences, "__getitem__") else sentences
 
 
 def _stamp(name: PathLike) -> object:
