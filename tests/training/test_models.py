@@ -226,6 +226,7 @@ def test_predict_output_word_is_gensims():
     [
         (["a sentence", "another"], {}, r"text\.split\(\).*tokenizer=isogloss\.tokenize"),
         ([["fine"], "not split"], {}, "sentence 2 is the string"),
+        ([{"text": "a b", "label": 1}] * 9, {}, "sentence 1 is the record"),
         ("corpus.txt", {}, "corpus_file="),
         ([["a"], float("nan")], {}, "sentence 2 is not a list of words"),
         ([["a", None]], {}, "strings or integers"),

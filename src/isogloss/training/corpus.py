@@ -81,6 +81,10 @@ class CorpusWriter:
                     f"sentence {place:,} is the string {sentence[:40]!r}, not a list of words: split each one, "
                     "as in [text.split() for text in texts], or pass tokenizer=isogloss.tokenize"
                 )
+            if isinstance(sentence, dict):
+                raise DataError(
+                    f"sentence {place:,} is the record {sentence!r:.60}: pass one of its fields, as in row['words']"
+                )
             try:
                 tokens.extend(map(number_of, sentence))
             except TypeError as error:
