@@ -18,6 +18,7 @@ from isogloss.text.phrases import FrozenPhrases, Phrases
 from isogloss.text.splitter import Splitter, Tokenizer
 from isogloss.text.tokenizer import tokenize
 from isogloss.training import loop
+from isogloss.training.callbacks import checked_callbacks
 from isogloss.training.checkpoints import Checkpoint, saved_parts
 from isogloss.training.corpus import Corpus
 from isogloss.training.inputs import Reader
@@ -74,7 +75,8 @@ class Trainable:
         vars(self).update(settings)
         checked = Settings.of(self)
         self.workers = usable_cores() if workers is None else workers
-        self.device, self.client, self.tokenizer, self.callbacks = device, client, tokenizer, tuple(callbacks)
+        self.device, self.client, self.tokenizer = device, client, tokenizer
+        self.callbacks = checked_callbacks(callbacks)
         self.checkpoint, self.checkpoint_interval = checkpoint, checkpoint_interval
         self.wv = KeyedVectors(checked.vector_size)
         self.wv.splitter = Splitter.of(tokenizer)
@@ -253,6 +255,7 @@ class Trainable:
         """
         _refuse(unknown)
         self._check_options()
+        callbacks = checked_callbacks(callbacks)
         changes = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha}
         settings = Settings.of(self, **{name: value for name, value in changes.items() if value is not None})
         rows = self._checked_rows(settings)
@@ -264,7 +267,7 @@ class Trainable:
         job = Job(settings, corpus, self.wv, self._keep, weights, self.words_trained)
         job.check()
         self.epochs, self.alpha, self.min_alpha = settings.epochs, settings.alpha, settings.min_alpha
-        self._run(job, tuple(callbacks) or self.callbacks)
+        self._run(job, callbacks or self.callbacks)
         return round(job.kept_counts.sum()) * settings.epochs, corpus.total_words * settings.epochs
 
     def _schedule(self, job: Job) -> Schedule:
