@@ -108,3 +108,10 @@ def test_an_output_holds_what_its_name_says(cli, tmp_path):
     assert "first\tsecond" in (tmp_path / "PAIRS.TSV").read_text("utf-8")
     cli("topics", *STORY, "-o", "graph.gexf.gz")
     assert "hammer" in nx.read_gexf(tmp_path / "graph.gexf.gz")
+
+
+def test_a_text_too_short_for_topics_gets_advice(cli, tmp_path):
+    (tmp_path / "story.txt").write_text("It was a cheese hammer.")
+    code, out, err = cli("topics", *STORY)
+    assert (code, out) == (0, "")
+    assert "a few pages" in err

@@ -198,6 +198,8 @@ def topics(
         )
         placed = sum(len(topic.words) for topic in found)
         note(f"{len(found):,} topics hold {placed:,} of the {len(graph):,} paired words.")
+        if not found:
+            note("Topics need a few pages of text. For a short one, try --min-size 2, or isogloss associations.")
     _note_coverage(graph.coverage, stop_words)
 
 
