@@ -235,6 +235,7 @@ def test_predict_output_word_is_gensims():
         ([], {}, "min_count is 5, and the highest count seen is 0"),
         ([["a", "b", "a"]], {}, "min_count is 5, and the highest count seen is 2"),
         ([["a"]] * 9, {}, "no word has a context"),
+        ([["a", number] for number in range(5000)], {}, "nothing was learnt: min_count=5"),
         (SENTENCES, {"size": 100}, "it is called vector_size"),
         (SENTENCES, {"callbacks": [print]}, "an object with on_epoch_end"),
         (SENTENCES, {"callbacks": [CallbackAny2Vec]}, "an object with on_epoch_end"),
@@ -278,3 +279,8 @@ def test_a_generator_inside_a_progress_bar_is_kept_too():
     model.build_vocab(counted)
     model.train(counted)
     assert_array_equal(model.wv.vectors, small().wv.vectors)
+
+
+def test_a_toy_corpus_that_subsampling_empties_only_warns():
+    with pytest.warns(UserWarning, match="nothing was learnt"):
+        assert len(small([["cat", "say", "meow"]], min_count=1, sample=1e-9).wv) == 3

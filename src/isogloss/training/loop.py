@@ -3,19 +3,21 @@
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from isogloss.errors import DivergedError
+from isogloss.errors import DataError, DivergedError
 from isogloss.progress import progress
 from isogloss.training.job import Job
 from isogloss.training.schedules import Schedule
 
 _WILD_LOSS = 20  # times that of an untrained model
 _WILD_GROWTH = 200  # times the largest starting value, or 1
+_TOY = 200  # words trained in all; so few may be left without a context by chance
 
 
 @dataclass
@@ -88,10 +90,24 @@ def run(job: Job, schedule: Schedule, position: Position, hooks: Hooks) -> None:
             position.epoch, position.shard, position.loss, position.predictions = position.epoch + 1, 0, 0.0, 0
             call(hooks.end_epoch)
     schedule.publish()
+    if not position.total_loss:
+        _report_idle(job)
     if job.words_before == 0:  # a trained model may rightly be surprised by new text
         guard.check_loss(position.losses[-1], 1.25)
     guard.check_weights()
     save()
+
+
+def _report_idle(job: Job) -> None:
+    """gensim's first examples train on a handful of words, and have to run."""
+    settings = job.settings
+    message = (
+        f"nothing was learnt: min_count={settings.min_count} and sample={settings.sample:g} left no two words "
+        "in one sentence; lower min_count, set sample=0, or bring longer sentences"
+    )
+    if job.kept_counts.sum() * settings.epochs > _TOY:
+        raise DataError(message)
+    warnings.warn(message, stacklevel=1)
 
 
 class _Guard:
