@@ -284,3 +284,13 @@ def test_a_generator_inside_a_progress_bar_is_kept_too():
 def test_a_toy_corpus_that_subsampling_empties_only_warns():
     with pytest.warns(UserWarning, match="nothing was learnt"):
         assert len(small([["cat", "say", "meow"]], min_count=1, sample=1e-9).wv) == 3
+
+
+def test_words_reordered_by_hand_are_not_trained_against_the_wrong_rows_even_after_saving(tmp_path):
+    model = small(sorted_vocab=0)
+    model.wv.sort_by_descending_frequency()
+    model.save(tmp_path / "model")
+    for edited in model, Word2Vec.load(tmp_path / "model"):
+        assert_array_equal(edited.wv["w1"], model.wv["w1"])
+        with pytest.raises(IsoglossError, match="reordered by hand"):
+            edited.train(SENTENCES)

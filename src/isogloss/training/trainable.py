@@ -337,7 +337,9 @@ class Trainable:
     def to_bundle(self) -> Bundle:
         rows = {"own_inputs": self.vectors_vocab, "outputs": self.syn1neg, "nodes": self.syn1, "keep": self._keep}
         history = {name: getattr(self, name) for name in _HISTORY}
-        settings = {"training": asdict(Settings.of(self)), "history": history}
+        settings: dict[str, Any] = {"training": asdict(Settings.of(self)), "history": history}
+        if self._keys != self.wv.index_to_key:  # the other rows no longer belong to these words
+            settings["words_edited"] = True
         tensors = {name: array for name, array in rows.items() if array is not None}
         return Bundle(tensors, settings).with_parts(vectors=self.wv.to_bundle())
 
@@ -347,7 +349,7 @@ class Trainable:
         vars(self).update(bundle.settings["training"])
         vars(self).update({name: bundle.settings["history"][name] for name in _HISTORY})
         self.wv, self._keep = KeyedVectors.from_bundle(bundle.part("vectors")), bundle.tensors["keep"]
-        self._keys = list(self.wv.index_to_key)
+        self._keys = [] if "words_edited" in bundle.settings else list(self.wv.index_to_key)
         self.vectors_vocab, self.syn1neg, self.syn1 = map(bundle.tensors.get, ("own_inputs", "outputs", "nodes"))
         self.tokenizer = tokenizer or (tokenize if self.wv.splitter.kind == "unicode" else None)
         if tokenizer is not None:
