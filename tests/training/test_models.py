@@ -294,3 +294,10 @@ def test_words_reordered_by_hand_are_not_trained_against_the_wrong_rows_even_aft
         assert_array_equal(edited.wv["w1"], model.wv["w1"])
         with pytest.raises(IsoglossError, match="reordered by hand"):
             edited.train(SENTENCES)
+
+
+def test_the_lengths_of_ngrams_cannot_change_under_their_rows():
+    model = small(kind=FastText)
+    model.min_n = 2
+    with pytest.raises(IsoglossError, match="must stay 3 and 6"):
+        model.train(SENTENCES)

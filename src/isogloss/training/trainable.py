@@ -211,6 +211,8 @@ class Trainable:
             raise SettingError("model.wv's words were added to or reordered by hand: use build_vocab(update=True)")
         if not np.all(getattr(self.wv, "vectors_lockf", 1) == 1):
             raise SettingError("vectors_lockf is not supported: restore those rows in an on_epoch_end callback")
+        if (old := self.wv.subwords) is not None and (old.min_n, old.max_n) != (settings.min_n, settings.max_n):
+            raise SettingError(f"min_n and max_n must stay {old.min_n} and {old.max_n} once the vocabulary is built")
         sizes, rows = section_sizes(len(self.wv), settings), self._rows()
         for name, array in rows.items():
             if array.shape != (sizes[name], settings.vector_size):
