@@ -301,3 +301,10 @@ def test_the_lengths_of_ngrams_cannot_change_under_their_rows():
     model.min_n = 2
     with pytest.raises(IsoglossError, match="must stay 3 and 6"):
         model.train(SENTENCES)
+
+
+def test_an_older_gensim_tutorial_runs(tmp_path):
+    (tmp_path / "text").write_text("\n".join(map(" ".join, SENTENCES)))
+    model = small(isogloss.LineSentence(tmp_path / "text", max_sentence_length=10_000))
+    model.init_sims(replace=True)
+    assert_allclose(model.wv.vectors, small().wv.get_normed_vectors(), atol=1e-6)

@@ -77,6 +77,10 @@ class Word2Vec(Trainable):
             saved = FastText if bundle.settings["training"]["max_n"] else Word2Vec
             return (cls if issubclass(cls, saved) else saved)._from_bundle(bundle, tokenizer)  # type: ignore[return-value]
 
+    def init_sims(self, replace: bool = False) -> None:
+        """Older gensim scripts end with this. `replace` brings the vectors to unit length."""
+        self.wv.init_sims(replace)
+
     def predict_output_word(self, context_words_list: Iterable[Key], topn: int = 10) -> list[tuple[Key, float]] | None:
         """The likeliest words to stand amid these, with their probabilities; None if none of them is known."""
         if self.syn1neg is None:

@@ -126,9 +126,12 @@ def lines_of(pieces: Iterable[bytes]) -> Iterator[str]:
 
 
 class LineSentence:
-    """Each line of the files as a list of words, split on white space. `corpus_file=` reads the same, faster."""
+    """Each line of the files as a list of words, split on white space. `corpus_file=` reads the same, faster.
 
-    def __init__(self, source: Files, *, limit: int | None = None) -> None:
+    `max_sentence_length` is accepted for gensim's sake. No line needs cutting here.
+    """
+
+    def __init__(self, source: Files, max_sentence_length: int = 10_000, limit: int | None = None) -> None:
         self.files, self.limit = list_files(source), limit
 
     def __iter__(self) -> Iterator[list[str]]:
