@@ -138,3 +138,16 @@ def test_a_missing_file_is_named_before_any_is_read(tmp_path):
     os.mkfifo(tmp_path / "never-written")
     with pytest.raises(FileNotFoundError, match=r"gone\.txt"):
         Word2Vec(corpus_file=[tmp_path / "never-written", tmp_path / "gone.txt"])
+
+
+def test_a_subfolder_that_may_not_be_read_is_not_skipped_in_silence(tmp_path, monkeypatch):
+    def scandir(folder, allowed=os.scandir):  # permissions do not bind root
+        if str(folder).endswith("locked"):
+            raise PermissionError(13, "Permission denied")
+        return allowed(folder)
+
+    (tmp_path / "locked").mkdir()
+    (tmp_path / "text").write_text(TEXT)
+    monkeypatch.setattr(os, "scandir", scandir)
+    with pytest.raises(IsoglossError, match="locked: Permission denied"):
+        list_files(tmp_path)

@@ -1,13 +1,13 @@
 """A model's `sentences` or `corpus_file`, read no more often than it has to be."""
 
 import os
+import stat
 from collections.abc import Iterable
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 from isogloss.errors import SettingError, needs_extra
-from isogloss.formats.streams import PathLike
+from isogloss.formats.streams import PathLike, reading
 from isogloss.text.phrases import FrozenPhrases, Phrases
 from isogloss.text.splitter import Splitter
 from isogloss.training.corpus import Corpus
@@ -105,8 +105,9 @@ class Reader:
 
 def _stamp(name: PathLike) -> object:
     """Changes when the file does. Standard input and pipes cannot be read twice, so theirs never changes."""
-    path = Path(name).expanduser()
-    if os.fspath(name) == "-" or not path.is_file():
-        return os.fspath(name)
-    status = path.stat()
-    return path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    if os.fspath(name) != "-":
+        with reading(name) as path:
+            status = path.stat()
+        if stat.S_ISREG(status.st_mode):
+            return os.fspath(name), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return os.fspath(name)

@@ -32,17 +32,32 @@ def list_files(files: Files) -> list[PathLike]:
         with reading(name) as path:
             if os.fspath(name) == "-" or not stat.S_ISDIR(path.stat().st_mode):
                 found.append(name)
-            elif inside := [f for f in sorted(path.rglob("*")) if f.is_file() and is_wanted(f.relative_to(path))]:
+            elif inside := list(_files_in(path)):
                 found += inside
             else:
                 raise DataError(f"the folder {name} holds no files")
     return found
 
 
+def _files_in(folder: PathLike) -> Iterator[str]:
+    """Unlike a glob, this fails on a folder that it may not read, and never enters .git."""
+    with reading(folder), os.scandir(folder) as listing:
+        entries = sorted((entry for entry in listing if _is_wanted_name(entry.name)), key=lambda entry: entry.name)
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            yield from _files_in(entry.path)
+        elif entry.is_file():
+            yield entry.path
+
+
 def is_wanted(path: Path) -> bool:
     """Leaves out what systems, editors and isogloss itself put beside a user's texts."""
-    hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
-    return not hidden and path.name.lower() not in ("thumbs.db", "desktop.ini") and path.suffix != ".safetensors"
+    return all(map(_is_wanted_name, path.parts))
+
+
+def _is_wanted_name(name: str) -> bool:
+    hidden = name.startswith((".", "~$", "__MACOSX")) or name.lower() in ("thumbs.db", "desktop.ini")
+    return not hidden and not name.endswith(".safetensors")
 
 
 def _pieces_of_file(name: PathLike, check: bool) -> Iterator[bytes]:
