@@ -2,10 +2,19 @@
 
 import math
 import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from isogloss.errors import SettingError, needs_extra
+from isogloss.errors import DataError, SettingError, needs_extra
+
+if TYPE_CHECKING:
+    import numpy as np
+    import torch
+
+CARD = "cuda"  # PyTorch's name for the GPU in use
 
 
 def usable_cores() -> int:
@@ -19,7 +28,10 @@ def usable_cores() -> int:
 
 
 def resolve_device(device: str) -> Literal["cpu", "cuda"]:
-    """Where `device=` asks to compute. Only "cuda" loads PyTorch, and without a GPU it is an error."""
+    """Where `device=` asks to compute. Only "cuda" loads PyTorch, and without a GPU it is an error.
+
+    "auto" is the processor for now: it may take a GPU only for jobs that have been measured to gain from one.
+    """
     if device not in ("cpu", "cuda", "auto"):
         raise SettingError(f"device must be 'cpu', 'cuda' or 'auto', not {device!r}")
     if device != "cuda":
@@ -29,3 +41,40 @@ def resolve_device(device: str) -> Literal["cpu", "cuda"]:
     if not torch.cuda.is_available():
         raise SettingError("device='cuda' needs an NVIDIA GPU, and PyTorch finds none; use device='cpu'")
     return "cuda"
+
+
+def to_card(array: "np.ndarray") -> "torch.Tensor":
+    """A copy on the GPU."""
+    import torch
+
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # a mapped file is read-only; we only read
+        return torch.from_numpy(array if array.flags.c_contiguous else array.copy()).to(CARD, copy=True)
+
+
+def to_device(array: "np.ndarray", device: str) -> Any:
+    """The array itself, or a tensor on the GPU, for algebra that is written once for both."""
+    return to_card(array) if device == "cuda" else array
+
+
+def to_host(array: Any) -> "np.ndarray":
+    """What `to_device` gave, or anything computed from it, as a NumPy array."""
+    return array.cpu().numpy() if hasattr(array, "cpu") else array
+
+
+@contextmanager
+def card_memory(work: str, needed: int, remedy: str, device: str = "cuda") -> Iterator[None]:
+    """If the GPU runs out of memory in this block, say that `work` needs that many bytes."""
+    if device != "cuda":
+        yield
+        return
+    import torch
+
+    try:
+        yield
+    except torch.cuda.OutOfMemoryError as error:
+        free, total = torch.cuda.mem_get_info()
+        available = free + torch.cuda.memory_reserved()
+        raise DataError(
+            f"{work} needs about {needed / 1e6:,.0f} MB of GPU memory, and {available / 1e6:,.0f} MB of the card's "
+            f"{total / 1e6:,.0f} MB are available: {remedy}, or use device='cpu'"
+        ) from error

@@ -10,6 +10,7 @@ from isogloss.alignment.joint import HUB_REFERENCE, Alignment
 from isogloss.alignment.precision import Report
 from isogloss.alignment.retrieval import Side, frequent_rows
 from isogloss.alignment.seeds import IDENTICAL, Dictionary, Parallel, Seeds, from_parallel, identical_words, look_up
+from isogloss.devices import card_memory, resolve_device
 from isogloss.errors import DataError, SettingError
 from isogloss.formats.streams import PathLike
 from isogloss.progress import progress
@@ -33,6 +34,7 @@ def align(
     method: Method = "refined",
     min_precision: float = MIN_PRECISION,
     seed: int = 0,
+    device: str = "cpu",
 ) -> Alignment:
     """Map two sets of vectors into one space.
 
@@ -40,14 +42,18 @@ def align(
     words that are spelled alike. "procrustes" only rotates the source, and so keeps every distance within a language.
     If under `min_precision` of the held-out seed words translate right, the alignment has failed, and this raises.
     """
-    from isogloss.alignment.fitting import STEPS, Fit
+    from isogloss.alignment.fitting import STEPS, Fit, card_bytes
 
     if method not in ("refined", "procrustes"):
         raise SettingError(f"method must be 'refined' or 'procrustes', not {method!r}")
+    device = resolve_device(device)
     source, target = as_vectors(source, "source"), as_vectors(target, "target")
     seeds = choose_seeds(source, target, dictionary, parallel)
-    with progress("Aligning", 2 + (STEPS if method == "refined" else 1)) as bar:
-        fit = Fit(source, target, seeds, seed, bar)
+    with (
+        card_memory("this alignment", card_bytes(source, target), "free some", device),
+        progress("Aligning", 2 + (STEPS if method == "refined" else 1)) as bar,
+    ):
+        fit = Fit(source, target, seeds, seed, bar, device)
         if method == "refined":
             fit.refine()
         # Before re-ranking, since spelling alone can find a few translations.
@@ -56,9 +62,8 @@ def align(
             fit.tune_retrieval()
         maps, sides = fit.finish(), []
         for own, other, (matrix, other_matrix) in (source, target, maps), (target, source, maps[::-1]):
-            sides.append(
-                Side.of(own, matrix, unit(other.vectors_at(frequent_rows(other, HUB_REFERENCE)) @ other_matrix))
-            )
+            reference = unit(other.vectors_at(frequent_rows(other, HUB_REFERENCE)) @ other_matrix)
+            sides.append(Side.of(own, matrix, reference, device))
             bar.advance()
     counts = len(seeds.pairs), seeds.unknown, seeds.several_words, len(fit.held_out)
     report = Report(method, seeds.kind, *counts, fit.best.precision, fit.steps)

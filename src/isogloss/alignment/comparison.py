@@ -57,7 +57,7 @@ def compare(
     old, new = as_vectors(old, "old"), as_vectors(new, "new")
     pairs = identical_words(old, new, None).pairs
     seeds = choose_seeds(old, new, None, None)
-    fit = Fit(old, new, seeds, 0, Bar())
+    fit = Fit(old, new, seeds, 0, Bar(), "cpu")
     check_precision(fit.best.precision, len(fit.held_out), seeds, min_precision)
 
     trust = np.ones(len(pairs))

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from isogloss.alignment.maps import Maps, contrasted, procrustes, whitened
+from isogloss.alignment.maps import Array, Maps, contrasted, procrustes, whitened
 from isogloss.alignment.precision import Step, places_of_answers, precision_at
 from isogloss.alignment.retrieval import (
     SHORTLIST,
@@ -20,6 +20,7 @@ from isogloss.alignment.retrieval import (
     spelling_likeness,
 )
 from isogloss.alignment.seeds import IDENTICAL, Seeds, identical_words
+from isogloss.devices import to_device, to_host
 from isogloss.progress import Bar
 from isogloss.vectors.keyed import KeyedVectors
 from isogloss.vectors.search import unit
@@ -38,13 +39,16 @@ _MOST_ROUNDS = 30
 _SPELLING, _FREQUENCY = 0.3, 0.27
 _KINDRED_SPELLING = 0.1  # words in different scripts score 0, and unrelated words in one script about 0.13
 
-Learner = Callable[[np.ndarray, np.ndarray], Maps]
+Learner = Callable[[Array, Array], Maps]
 
 
 class Fit:
     """The best maps so far, and the record of how they were found. It starts with Procrustes."""
 
-    def __init__(self, source: KeyedVectors, target: KeyedVectors, seeds: Seeds, seed: int, bar: Bar) -> None:
+    def __init__(
+        self, source: KeyedVectors, target: KeyedVectors, seeds: Seeds, seed: int, bar: Bar, device: str
+    ) -> None:
+        self._device = device
         self._source, self._target, self._seed, self._bar = source, target, seed, bar
         self._pools = [frequent_rows(side, _POOLS[-1]) for side in (source, target)]
         self._identical = seeds.kind == IDENTICAL
@@ -74,13 +78,14 @@ class Fit:
             if len(identical):
                 self._try("identical words", whitened, _union(self._given, identical))
         self._try("self-learning", whitened, self._self_learned())
-        self._try("contrast", partial(contrasted, start=self._maps, seed=self._seed), self._pairs)
+        start = Maps(*(to_device(matrix, self._device) for matrix in self._maps))
+        self._try("contrast", partial(contrasted, start=start, seed=self._seed), self._pairs)
 
     def tune_retrieval(self) -> None:
         own, other, scores, rows = self._found
         words = own.at(self.held_out)
         anchors = self._pairs[np.argsort(own.ranks[self._pairs[:, 0]], kind="stable")[:_MOST_ANCHORS]]
-        corrected = self._shortlist(own, other, Correction(own, other, anchors).apply(words))
+        corrected = self._shortlist(own, other, Correction(own, other, anchors).apply(words, self._device))
         if self._judge("local correction", corrected[1]):
             self.anchors, (scores, rows) = anchors, corrected
 
@@ -128,24 +133,28 @@ class Fit:
         places = mutual_neighbours(
             unit(self._source.vectors_at(source_rows) @ maps.source),
             unit(self._target.vectors_at(target_rows) @ maps.target),
+            self._device,
         )
         return np.column_stack([source_rows[places[:, 0]], target_rows[places[:, 1]]])
 
     def _learn(self, learner: Learner, pairs: np.ndarray) -> Maps:
-        return learner(unit(self._source.vectors_at(pairs[:, 0])), unit(self._target.vectors_at(pairs[:, 1])))
+        sides = unit(self._source.vectors_at(pairs[:, 0])), unit(self._target.vectors_at(pairs[:, 1]))
+        return Maps(*map(to_host, learner(*(to_device(rows, self._device) for rows in sides))))
 
     def _try(self, name: str, learner: Learner, pairs: np.ndarray) -> None:
         maps = self._learn(learner, pairs)
-        own, other = Side(self._source, maps.source, *np.empty((2, 0))), Side.of(self._target, maps.target)
+        own = Side(self._source, maps.source, *np.empty((2, 0)))
+        other = Side.of(self._target, maps.target, device=self._device)
         scores, rows = self._shortlist(own, other, own.directions(self.held_out))
         if self._judge(name, rows):
             self._maps, self._learner, self._pairs, self._found = maps, learner, pairs, (own, other, scores, rows)
 
     def _shortlist(self, own: Side, other: Side, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Candidates by CSLS. Hubness is measured only for the nearest by cosine, at a small part of the full cost."""
-        scores, rows = other.search(directions, SHORTLIST)
+        scores, rows = other.search(directions, SHORTLIST, self._device)
         distinct, places = np.unique(rows, return_inverse=True)
-        scores -= hubness(other.directions(distinct), own.directions(self._pools[0][:_JUDGE_REFERENCE]))[places]
+        reference = own.directions(self._pools[0][:_JUDGE_REFERENCE])
+        scores -= hubness(other.directions(distinct), reference, self._device)[places]
         order = np.argsort(-scores, axis=1, kind="stable")
         return np.take_along_axis(scores, order, 1), np.take_along_axis(rows, order, 1)
 
@@ -166,6 +175,12 @@ class Fit:
         if not self._trusted:  # a better map rightly takes some identical words away from their doubles
             doubt = max(doubt, _DOUBT_OF_IDENTICAL * self._reciprocal_ranks.mean())
         return bool(gains.mean() > -doubt)
+
+
+def card_bytes(source: KeyedVectors, target: KeyedVectors) -> int:
+    """About the most that a fit holds on a GPU besides its searches: a few copies of the pairs, and of the maps."""
+    width = source.vector_size + target.vector_size
+    return 16 * width * (min(max(len(source), len(target)), _MOST_PAIRS + _POOLS[-1]) + 2 * width)
 
 
 def _union(pairs: np.ndarray, more: np.ndarray) -> np.ndarray:

@@ -99,14 +99,16 @@ class Alignment:
         """The best (translation, score) pairs. A score is CSLS plus what re-ranking adds, and is not a cosine."""
         return self.translate_many([word], topn, reverse=reverse)[0]
 
-    def translate_many(self, words: Iterable[Key], topn: int = 5, *, reverse: bool = False) -> list[Neighbours]:
+    def translate_many(
+        self, words: Iterable[Key], topn: int = 5, *, reverse: bool = False, device: str = "cpu"
+    ) -> list[Neighbours]:
         """What `translate` gives for each word. A word whose vector is zero has no translation."""
         own, other = self._sides(reverse)
         words = several(words, "words")
         results: list[Neighbours] = []
         for block in _blocks(len(words)):
             found = own.find(words[block])
-            scores, rows = self.candidates(found, topn, reverse=reverse)
+            scores, rows = self.candidates(found, topn, reverse=reverse, device=device)
             scores -= self._hubness(found, own, other)[:, None]
             keys, width = other.keys(rows), rows.shape[1]
             for place, (usable, values) in enumerate(
@@ -120,7 +122,13 @@ class Alignment:
         return float(self.project([source_word])[0] @ self.project([target_word], reverse=True)[0])
 
     def dictionary(
-        self, topn: int = 1, *, limit: int | None = None, mutual: bool = False, reverse: bool = False
+        self,
+        topn: int = 1,
+        *,
+        limit: int | None = None,
+        mutual: bool = False,
+        reverse: bool = False,
+        device: str = "cpu",
     ) -> list[Translation]:
         """The translations of every word, or of the `limit` most frequent.
 
@@ -130,15 +138,15 @@ class Alignment:
             raise SettingError(f"limit must be 1 or more, not {limit}")
         own = self._sides(reverse)[0]
         words = own.keys(frequent_rows(own.vectors, limit or len(own.vectors)))
-        found = zip(words, self.translate_many(words, topn, reverse=reverse), strict=True)
+        found = zip(words, self.translate_many(words, topn, reverse=reverse, device=device), strict=True)
         entries = [Translation(word, *translation) for word, translations in found for translation in translations]
         if not mutual:
             return entries
         others = list(dict.fromkeys(entry.translation for entry in entries))
-        back = dict(zip(others, self.translate_many(others, 1, reverse=not reverse), strict=True))
+        back = dict(zip(others, self.translate_many(others, 1, reverse=not reverse, device=device), strict=True))
         return [entry for entry in entries if back[entry.translation][0][0] == entry.word]
 
-    def evaluate(self, dictionary: Dictionary, *, reverse: bool = False) -> Evaluation:
+    def evaluate(self, dictionary: Dictionary, *, reverse: bool = False, device: str = "cpu") -> Evaluation:
         """Score against a dictionary whose columns are source and target, whichever the direction."""
         own, other = self._sides(reverse)
         entries = look_up(self.original_source, self.original_target, dictionary)
@@ -147,7 +155,10 @@ class Alignment:
             raise DataError(f"none of the dictionary's {len(entries.words):,} entries has a vector on both sides")
         answers = seeds.pairs[:, ::-1] if reverse else seeds.pairs
         words = np.unique(answers[:, 0])
-        found = [self.candidates(own.at(words[block]), 10, reverse=reverse)[1] for block in _blocks(len(words))]
+        found = [
+            self.candidates(own.at(words[block]), 10, reverse=reverse, device=device)[1]
+            for block in _blocks(len(words))
+        ]
         places = places_of_answers(words, np.concatenate(found), answers)
         alike = spelling_likeness(own.keys(answers[:, 0]), other.keys(answers[:, 1])) >= _ALIKE
         unlike = places[~np.isin(words, answers[alike, 0])]
@@ -164,14 +175,16 @@ class Alignment:
         """Words in the form that `candidates` takes."""
         return self._sides(reverse)[0].find(words)
 
-    def candidates(self, words: Words, topn: int, *, reverse: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    def candidates(
+        self, words: Words, topn: int, *, reverse: bool = False, device: str = "cpu"
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Scores and rows of the other language, best first. Scores lack the word's own hubness, a constant."""
         if not isinstance(topn, int | np.integer) or topn < 1:
             raise SettingError(f"topn must be a whole number, 1 or more, not {topn!r}")
         own, other = self._sides(reverse)
         if reverse not in self._corrections:
             self._corrections[reverse] = Correction(own, other, self._anchors[:, ::-1] if reverse else self._anchors)
-        found = other.search(self._corrections[reverse].apply(words), max(topn, SHORTLIST))
+        found = other.search(self._corrections[reverse].apply(words, device), max(topn, SHORTLIST), device)
         scores, rows = self._reranking.apply(words, own, other, *found)
         return scores[:, :topn], rows[:, :topn]
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from isogloss.devices import to_device, to_host
 from isogloss.errors import DataError, UnknownWordError
 from isogloss.formats.keys import Key
 from isogloss.formats.native import Bundle
@@ -41,9 +42,9 @@ def rarity(ranks: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.log((ranks + _RANK_OFFSET) / (others + _RANK_OFFSET))
 
 
-def hubness(words: np.ndarray, others: np.ndarray) -> np.ndarray:
+def hubness(words: np.ndarray, others: np.ndarray, device: str = "cpu") -> np.ndarray:
     """How near each word is to its nearest `others`. A hub is near to everything, and so translates nothing."""
-    return top_k(words, others, NEIGHBOURS)[0].mean(axis=1)
+    return top_k(words, others, NEIGHBOURS, device=device)[0].mean(axis=1)
 
 
 def spelling_likeness(words: Sequence[Key], others: Sequence[Key]) -> np.ndarray:
@@ -94,15 +95,18 @@ class Side:
         return len(self.vectors), self.vectors.vectors[:: len(self.vectors) // 32 + 1].tobytes()
 
     @classmethod
-    def of(cls, vectors: KeyedVectors, matrix: np.ndarray, others: np.ndarray | None = None) -> "Side":
+    def of(
+        cls, vectors: KeyedVectors, matrix: np.ndarray, others: np.ndarray | None = None, device: str = "cpu"
+    ) -> "Side":
         """Hubness is measured against `others`, unit rows of the joint space; without them it is zero."""
         scale, hubs = np.zeros((2, len(vectors)), np.float32)
+        mapping = to_device(matrix, device)
         for rows, block in float32_blocks(vectors.vectors, BLOCK):
-            mapped = block @ matrix
+            mapped = to_host(to_device(block, device) @ mapping)
             lengths = row_norms(mapped)
             np.divide(1, lengths, out=scale[rows], where=lengths > 0)
             if others is not None:
-                hubs[rows] = hubness(mapped, others) * scale[rows]
+                hubs[rows] = hubness(mapped, others, device) * scale[rows]
         return cls(vectors, matrix, scale, hubs)
 
     @cached_property
@@ -135,11 +139,13 @@ class Side:
         rows = np.array([self.vectors.get_index(key, -1) for key in keys], np.int64)
         return Words(keys, rows, unit(self.vectors.get_vectors(keys) @ self.matrix))
 
-    def search(self, directions: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    def search(self, directions: np.ndarray, k: int, device: str = "cpu") -> tuple[np.ndarray, np.ndarray]:
         """The `k` best rows by twice the cosine less the row's hubness, which is CSLS but for the query's own term."""
         bias = np.where(self.scale > 0, -self.hubness, -np.inf)
         k = min(k, int(np.count_nonzero(self.scale)))
-        return top_k(2 * directions @ self.matrix.T, self.vectors.vectors, k, scale=self.scale, bias=bias)
+        return top_k(
+            2 * directions @ self.matrix.T, self.vectors.vectors, k, scale=self.scale, bias=bias, device=device
+        )
 
     def to_bundle(self) -> Bundle:
         """Without the vectors, which a classifier's alignments share."""
@@ -162,13 +168,13 @@ class Correction:
         goals = sum_rows(other.directions(pairs[:, 1]), np.append(starts, len(pairs)), np.arange(len(pairs)))
         self._errors = goals / counts.astype(np.float32)[:, None] - self._anchors
 
-    def apply(self, words: Words) -> np.ndarray:
+    def apply(self, words: Words, device: str = "cpu") -> np.ndarray:
         """A word is never its own anchor, so seed words are translated like any others."""
         if len(self._rows) <= _ANCHORS:
             return words.directions
         places = np.searchsorted(self._rows[:-1], words.rows)
         itself = np.where(self._rows[places] == words.rows, places, -1)
-        nearest = top_k(words.directions, self._anchors, _ANCHORS, exclude=itself)[1]
+        nearest = top_k(words.directions, self._anchors, _ANCHORS, exclude=itself, device=device)[1]
         return words.directions + _CORRECTION * self._errors[nearest].mean(axis=1)
 
 
@@ -196,14 +202,14 @@ class Reranking(NamedTuple):
         return np.take_along_axis(scores, order, 1), np.take_along_axis(rows, order, 1)
 
 
-def mutual_neighbours(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+def mutual_neighbours(source: np.ndarray, target: np.ndarray, device: str = "cpu") -> np.ndarray:
     """The (source, target) places of unit rows that are each other's best by CSLS.
 
     One search serves both directions: a target's best source is sought among those that have it on their own list.
     """
     stride = -(-len(source) // _HUB_SAMPLE)
-    target_hubness = top_k(target, source[::stride], -(-NEIGHBOURS // stride))[0].mean(axis=1)
-    scores, found = top_k(2 * source, target, NEIGHBOURS, bias=-target_hubness)
+    target_hubness = top_k(target, source[::stride], -(-NEIGHBOURS // stride), device=device)[0].mean(axis=1)
+    scores, found = top_k(2 * source, target, NEIGHBOURS, bias=-target_hubness, device=device)
     scores -= (scores + target_hubness[found]).mean(axis=1, keepdims=True) / 2
     best = np.full(len(target), -np.inf, np.float32)
     np.maximum.at(best, found, scores)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from isogloss.devices import card_memory, resolve_device, to_card, to_host
 from isogloss.errors import SettingError
 
 _TILE = 1 << 20  # scores at a time: enough for BLAS to run flat out, few enough to be read back from the cache
@@ -17,6 +18,7 @@ _THREADED = 1 << 30  # multiplications
 _BLAS_TAKEN = threading.Lock()
 _WIDENED = 1 << 19  # values of a table converted to float32 at a time
 _ROW_BITS = 0xFFFFFFFF
+_CARD_TILE, _CARD_BLOCK = 1 << 26, 1 << 26  # scores, and values of a table, that a GPU holds at a time
 
 
 def top_k(
@@ -27,6 +29,7 @@ def top_k(
     scale: np.ndarray | float | None = None,
     bias: np.ndarray | float | None = None,
     exclude: np.ndarray | None = None,
+    device: str = "cpu",
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each query's `k` best of `(queries @ table.T) * scale + bias`, as float32 scores and int64 rows.
 
@@ -35,7 +38,7 @@ def top_k(
     `exclude` holds the rows that each query must not get: shape (queries,) or (queries, m), padded with -1.
     Where too few rows are left, the rest has row -1 and score minus infinity.
     """
-    queries = np.ascontiguousarray(queries, np.float32)
+    device, queries = resolve_device(device), np.ascontiguousarray(queries, np.float32)
     if queries.ndim != 2 or table.ndim != 2 or queries.shape[1] != table.shape[1]:
         raise SettingError(f"cannot search a table of shape {table.shape} with queries of shape {queries.shape}")
     k = max(0, min(k, len(table)))
@@ -47,6 +50,9 @@ def top_k(
         for values in (scale, bias)
     )
     banned = np.empty((len(queries), 0), int) if exclude is None else np.asarray(exclude, int).reshape(len(queries), -1)
+    if device == "cuda":
+        _search_on_card(best, queries, table, banned, scale, bias)
+        return _unpack(best)
 
     def search(task: tuple[slice, slice]) -> np.ndarray:
         batch, rows = task
@@ -184,6 +190,48 @@ def _search(
         scores[query, banned[query, slot] - rows.start] = -np.inf
         _merge(best, scores, first_row + rows.start, rows.start)
     return best
+
+
+def _search_on_card(
+    best: np.ndarray,
+    queries: np.ndarray,
+    table: np.ndarray,
+    banned: np.ndarray,
+    scale: np.ndarray | None,
+    bias: np.ndarray | None,
+) -> None:
+    """Fill in `best`. The table passes through the card once, block by block, and only the winners come back."""
+    k, dimensions = best.shape[1], max(1, table.shape[1])
+    width = max(1, min(_CARD_BLOCK // dimensions, len(table)))
+    height = max(1, min(_CARD_TILE // max(width, dimensions), len(queries)))
+    with card_memory("this search", 8 * width * dimensions + 4 * height * (dimensions + 8 * width), "free some"):
+        for start in range(0, len(table), width):
+            rows = slice(start, start + width)
+            block = to_card(table[rows]).float()
+            factors, terms = (None if values is None else to_card(values[rows]) for values in (scale, bias))
+            for first in range(0, len(queries), height):
+                batch = slice(first, first + height)
+                scores = to_card(queries[batch]) @ block.T
+                if factors is not None:
+                    scores *= factors
+                if terms is not None:
+                    scores += terms
+                query, slot = np.nonzero((banned[batch] >= start) & (banned[batch] < start + len(block)))
+                if len(query):
+                    scores[to_card(query), to_card(banned[batch][query, slot] - start)] = -np.inf
+                values, places = _winners(scores.nan_to_num_(-np.inf, np.inf, -np.inf), k)
+                found = np.where(values > -np.inf, _pack(values, places + start), _NOTHING)
+                best[batch] = np.sort(np.hstack([best[batch], found]), axis=1)[:, :k]
+
+
+def _winners(scores: Any, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """Scores and places that include the `k` best of each row of a tensor."""
+    values, places = map(to_host, scores.topk(min(k + 1, scores.shape[1])))
+    if values.shape[1] > k:  # PyTorch picks any of equal scores, so a tie for the last place takes a stable sort
+        tied = np.flatnonzero((values[:, k - 1] == values[:, k]) & (values[:, k] > -np.inf))
+        if len(tied):
+            places[tied] = to_host(scores[to_card(tied)].argsort(dim=1, descending=True, stable=True)[:, : k + 1])
+    return values, places
 
 
 def _merge(best: np.ndarray, scores: np.ndarray, first_row: int, seen: int) -> None:

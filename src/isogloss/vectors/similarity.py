@@ -77,14 +77,19 @@ class Similarities(VectorStore):
         return self.most_similar([np.asarray(vector)], topn=topn, restrict_vocab=restrict_vocab)
 
     def nearest(
-        self, queries: Iterable[Term] | np.ndarray, topn: int = 10, restrict_vocab: int | None = None
+        self,
+        queries: Iterable[Term] | np.ndarray,
+        topn: int = 10,
+        restrict_vocab: int | None = None,
+        *,
+        device: str = "cpu",
     ) -> list[Neighbours]:
         """What `most_similar` gives for each of many keys or vectors, from one pass over the matrix."""
         queries = several(queries, "queries")
         directions = self._matrix(queries)
         own = np.array([self._row(query) if isinstance(query, KEY_TYPES) else -1 for query in queries])
         table, scale, bias = self.search_space(restrict_vocab)
-        scores, found = top_k(directions, table, topn, scale=scale, bias=bias, exclude=own)
+        scores, found = top_k(directions, table, topn, scale=scale, bias=bias, exclude=own, device=device)
         kept = (found >= 0) & directions.any(axis=1, keepdims=True)
         pairs = list(zip(self.keys_at(found[kept]), scores[kept].tolist(), strict=True))
         counts = kept.sum(axis=1)

@@ -12,6 +12,7 @@ Limit = Annotated[int | None, typer.Option(min=1, help="Read only this many word
 MinPrecision = Annotated[
     float, typer.Option(min=0, max=1, help="Fail if a smaller share of the held-out seed words comes out right.")
 ]
+Device = Annotated[str, typer.Option(help="cpu, cuda or auto.")]
 Subwords = Annotated[bool, typer.Option(help="Keep subword tables in the file, so that unseen words work too.")]
 
 
@@ -32,6 +33,7 @@ def align(
     seed: Annotated[int, typer.Option(min=0, help="Decides which seed words are held out.")] = 0,
     limit: Limit = None,
     subwords: Subwords = True,
+    device: Device = "cpu",
     as_json: JsonOption = False,
 ) -> None:
     """Map two languages' vectors into one space.
@@ -39,6 +41,7 @@ def align(
     Without a dictionary or parallel sentences, it starts from the words that are spelled alike.
     """
     from isogloss import alignment as library
+    from isogloss.devices import resolve_device
     from isogloss.formats.atomic import check_writable
     from isogloss.formats.tables import read_dictionary
     from isogloss.vectors.loading import load
@@ -50,17 +53,20 @@ def align(
         taken.append(path)
     for path in filter(None, (export_source, export_target)):
         choose_format(path, None)
+    device = resolve_device(device)
     test = read_dictionary(evaluate) if evaluate else None
 
     sides = load(source, limit=limit), load(target, limit=limit)
-    result = library.align(*sides, dictionary, parallel=parallel, method=method, min_precision=min_precision, seed=seed)
+    result = library.align(
+        *sides, dictionary, parallel=parallel, method=method, min_precision=min_precision, seed=seed, device=device
+    )
     result.save(output, subwords=subwords)
     if export_source:
         save(result.source, export_source)
     if export_target:
         save(result.target, export_target)
     fields = result.report._asdict()
-    scores = None if test is None else result.evaluate(test)
+    scores = None if test is None else result.evaluate(test, device=device)
     if as_json:
         print_json(fields | {"evaluation": scores})
         return
@@ -85,6 +91,7 @@ def translate(
     mutual: Annotated[bool, typer.Option("--mutual", help="With --all, only pairs that translate back too.")] = False,
     evaluate: Annotated[str | None, typer.Option(help="Score the alignment on this test dictionary instead.")] = None,
     output: Annotated[str | None, typer.Option("--output", "-o", help="Write the translations as CSV.")] = None,
+    device: Device = "cpu",
     as_json: JsonOption = False,
 ) -> None:
     """Translate words, write a whole dictionary, or score an alignment."""
@@ -100,11 +107,14 @@ def translate(
         check_writable(output, inputs=(alignment,))
     loaded = Alignment.load(alignment)
     if evaluate:
-        print_fields(loaded.evaluate(evaluate, reverse=reverse), as_json)
+        print_fields(loaded.evaluate(evaluate, reverse=reverse, device=device), as_json)
         return
-    rows = loaded.dictionary(topn or 1, limit=limit, mutual=mutual, reverse=reverse) if everything else []
+    rows = (
+        loaded.dictionary(topn or 1, limit=limit, mutual=mutual, reverse=reverse, device=device) if everything else []
+    )
     own = loaded.original_target if reverse else loaded.original_source
-    for word, found in zip(words or [], loaded.translate_many(words or [], topn or 5, reverse=reverse), strict=True):
+    translations = loaded.translate_many(words or [], topn or 5, reverse=reverse, device=device)
+    for word, found in zip(words or [], translations, strict=True):
         if not found:
             raise DataError(f"the vector of {word!r} is all zeros, so it has no translation")
         if own.resolve(word) is None:
