@@ -6,33 +6,55 @@ from typing import NamedTuple
 import numpy as np
 
 from isogloss.training.kernels.changes import add_changes, collect_changes, narrow
-from isogloss.training.kernels.damping import merge_weight
+from isogloss.training.kernels.damping import merge_weight, settled
+from isogloss.vectors.search import unit
+
+# Input vectors share a large common part, so an output row settles along it far sooner than in any other direction.
+# This is the share of its pull that holds in the others.
+_SLACK = 0.07
 
 
 class Changes(NamedTuple):
     rows: np.ndarray
     values: np.ndarray  # the high halves of float32 numbers, whose range suits the smallest change
-    settled: np.ndarray  # see `damping.settled`
+    pulls: np.ndarray  # see `damping.settled`
 
 
-def take_changes(trained: np.ndarray, base: np.ndarray, rows: np.ndarray, settled: np.ndarray, size: int) -> Changes:
+def take_changes(trained: np.ndarray, base: np.ndarray, rows: np.ndarray, pulls: np.ndarray, size: int) -> Changes:
     """How those of `rows` that were touched differ from `base`. They are set back to it."""
     values, rows = np.empty((len(rows), size), np.uint16), rows.astype(np.int32)
     touched = collect_changes(trained, base, rows, values)
-    return Changes(rows[:touched], values[:touched], settled[rows[:touched]].astype(np.float32))
+    return Changes(rows[:touched], values[:touched], pulls[rows[:touched]].astype(np.float32))
 
 
-def merge(*changes: Changes) -> Changes:
-    """The damped sum of changes that workers made unaware of each other."""
+def merge(outputs: range, *changes: Changes) -> Changes:
+    """The damped sum of changes that workers made unaware of each other. `outputs` are the output and node rows."""
     rows, places = np.unique(np.concatenate([change.rows for change in changes]), return_inverse=True)
-    settled = np.bincount(places, np.concatenate([change.settled for change in changes]), len(rows))
-    sums = np.zeros((len(rows), changes[0].values.shape[1]), np.float32)
+    sums, start = np.zeros((len(rows), changes[0].values.shape[1]), np.float32), 0
     for change in changes:
-        add_changes(sums, places[: len(change.rows)].astype(np.int32), change.values)
-        places = places[len(change.rows) :]
+        add_changes(sums, places[start : start + len(change.rows)].astype(np.int32), change.values)
+        start += len(change.rows)
+
+    pulls = np.concatenate([change.pulls for change in changes])
+    weights, slack = (
+        merge_weight(np.bincount(places, settled(pulls * share), len(rows))).astype(np.float32) for share in (1, _SLACK)
+    )
+    block, extras = slice(*np.searchsorted(rows, [outputs.start, outputs.stop])), np.zeros(len(rows), np.float32)
+    direction = _main_direction(sums[block])
+    extras[block] = np.einsum("rc,c->r", sums[block], direction) * (weights[block] - slack[block])
+    weights[block] = slack[block]
     values = np.empty(sums.shape, np.uint16)
-    narrow(sums, merge_weight(settled).astype(np.float32), values)
+    narrow(sums, weights, extras, direction, values)
     return Changes(rows, values, np.empty(0, np.float32))
+
+
+def _main_direction(changes: np.ndarray) -> np.ndarray:
+    """The unit vector that most changes lie along, by power iteration on a sample."""
+    sample = unit(changes[:: len(changes) // 500 + 1])
+    direction = np.ones((1, changes.shape[1]), np.float32)
+    for _ in range(8):
+        direction = unit(direction @ sample.T @ sample)
+    return direction[0]
 
 
 def apply(matrices: Sequence[np.ndarray], changes: Changes) -> None:

@@ -12,7 +12,7 @@ from isogloss.training.cluster.parts import Share, read_shares
 from isogloss.training.corpus import Corpus
 from isogloss.training.encoding import encode_pieces
 from isogloss.training.job import Job, Shards
-from isogloss.training.kernels.damping import settled, stiffness
+from isogloss.training.kernels.damping import stiffness
 from isogloss.training.phrasing import join_phrases
 from isogloss.training.schedules import FreeRunning, Tally
 from isogloss.training.settings import Settings
@@ -20,8 +20,8 @@ from isogloss.training.weights import Weights
 from isogloss.vectors.keyed import KeyedVectors
 from isogloss.vectors.subwords import Subwords
 
-# Over a long round a row settles quickly in a few directions only, and damping all by those would waste the rest.
-_SOFTENING = 0.05
+# Rounds are long, and an overshoot is costly, so rows count as settled this many times sooner than between threads.
+_CAUTION = 2
 
 
 class Recipe(NamedTuple):
@@ -108,9 +108,9 @@ class Replica:
             if len(chosen) and schedule.job.kept_counts.any():
                 tallies.append(schedule.step(shards))
                 pulls += _pulls(schedule.job, shards)
-        rows, shares, size = np.flatnonzero(pulls), settled(pulls), self._weights.vector_size
+        rows, size = np.flatnonzero(pulls), self._weights.vector_size
         changes = [
-            take_changes(self._weights.matrix, self._base, rows[rows % mergers == merger], shares, size)
+            take_changes(self._weights.matrix, self._base, rows[rows % mergers == merger], pulls, size)
             for merger in range(mergers)
         ]
         return [*changes, Tally.total(tallies)]
@@ -144,4 +144,4 @@ def _pulls(job: Job, shards: Shards) -> np.ndarray:
     if len(parts):
         pulls = np.bincount(parts, np.repeat(uses[: len(kept)], np.diff(starts)), len(pulls))
     pulls[: len(uses)] = uses
-    return pulls * max(shards.rates.mean(), 1e-9) * _SOFTENING
+    return pulls * max(shards.rates.mean(), 1e-9) * _CAUTION

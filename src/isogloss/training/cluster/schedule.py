@@ -13,7 +13,7 @@ from isogloss.training.job import Job, Shards
 from isogloss.training.schedules import Tally
 
 _SLICES = 4096  # of an epoch
-_ROUNDS_PER_PART = 20  # in a whole run
+_ROUNDS_PER_PART = 12  # in a whole run
 _MOST_MERGERS = 8  # Dask runs a task for each pair of a worker and a merger
 
 
@@ -23,6 +23,7 @@ class Rounds:
     def __init__(self, job: Job, parts: int) -> None:
         self.shard_size = max(-(-job.corpus.length // _SLICES), 256 * parts)
         self._slices = -(-job.corpus.length // self.shard_size)
+        self.outputs = range(job.weights.first["outputs"], job.weights.first["spare"])
         rounds_per_epoch = -(-_ROUNDS_PER_PART * parts // job.settings.epochs)
         self.shards_per_step = -(-self._slices // rounds_per_epoch)
 
@@ -95,5 +96,7 @@ class OnCluster(Rounds):
             trained = crew.ask(worker, Replica.train, crew.parts_at(worker), work, len(mergers))
             pieces.append([crew.submit(worker, getitem, trained, piece) for piece in range(len(mergers) + 1)])
         *changes, tallies = map(list, zip(*pieces, strict=True))
-        merged = [crew.submit(merger, merge, *shares) for merger, shares in zip(mergers, changes, strict=True)]
+        merged = [
+            crew.submit(merger, merge, self.outputs, *shares) for merger, shares in zip(mergers, changes, strict=True)
+        ]
         return crew.gather([crew.ask(worker, Replica.commit, crew.attempt, tallies, merged) for worker in workers])[0]

@@ -36,8 +36,11 @@ def add_changes(matrix: np.ndarray, rows: np.ndarray, values: np.ndarray) -> Non
 
 
 @kernel
-def narrow(sums: np.ndarray, weights: np.ndarray, values: np.ndarray) -> None:
+def narrow(
+    sums: np.ndarray, weights: np.ndarray, extras: np.ndarray, direction: np.ndarray, values: np.ndarray
+) -> None:
+    """values[i] = weights[i] * sums[i] + extras[i] * direction"""
     for place in range(len(sums)):
-        row, change, weight = sums[place], values[place], weights[place]
+        row, change, weight, extra = sums[place], values[place], weights[place], extras[place]
         for column in range(len(change)):
-            change[column] = _narrowed(row[column] * weight)
+            change[column] = _narrowed(row[column] * weight + direction[column] * extra)

@@ -1,0 +1,80 @@
+"""Training on real Dask worker processes on loopback, beside one machine.
+
+python benchmarks/cluster.py [quality-4 quality-16 speed]
+"""
+
+import gzip
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+from harness import DATA, timed
+from training import OBJECTIVES, private_megabytes, quality, scores
+
+from isogloss import Word2Vec
+from isogloss.training.cluster.connection import connected
+from isogloss.training.cluster.schedule import OnCluster
+
+
+def sent_bytes(dask_worker):
+    return dask_worker.transfer_outgoing_bytes_total
+
+
+def on_cluster(client, path, **options):
+    """The model, its seconds, a description of its rounds, and the caller's peak memory."""
+    rounds, memory, step, running = [], [], OnCluster.step, True
+
+    def timed_step(self, shards):
+        seconds, tally = timed(lambda: step(self, shards))
+        rounds.append(seconds)
+        return tally
+
+    def watch():
+        while running:
+            memory.append(private_megabytes())
+            time.sleep(0.05)
+
+    before = sum(client.run(sent_bytes).values())
+    OnCluster.step = timed_step
+    threading.Thread(target=watch).start()
+    try:
+        seconds, model = timed(lambda: Word2Vec(corpus_file=path, client=client, **options))
+    finally:
+        OnCluster.step, running = step, False
+    sent = (sum(client.run(sent_bytes).values()) - before) / len(client.nthreads()) / len(rounds) / 1e6
+    each = sum(rounds) / len(rounds)
+    return model, seconds, f"{len(rounds)} rounds of {each:.2f} s, {sent:.0f} MB a worker a round", max(memory)
+
+
+def compare_quality(workers):
+    path = DATA / "corpora/en.txt.gz"
+    with connected("local", workers) as client:
+        for name, sg in OBJECTIVES.items():
+            model, seconds, rounds, _ = on_cluster(client, path, sg=sg)
+            print(f"{name}, {workers} workers: {scores(quality(model.wv))}; {seconds:.0f} s, {rounds}", flush=True)
+
+
+def compare_speed():
+    with tempfile.TemporaryDirectory() as folder:
+        text = gzip.decompress((DATA / "corpora/en.txt.gz").read_bytes())
+        files = [Path(folder, f"{number}.txt") for number in range(10)]
+        for file in files:
+            file.write_bytes(text)
+        Path(folder, "toy").write_bytes(text[:200_000])
+        del text
+        for workers in 2, 1:
+            with connected("local", workers) as client:
+                on_cluster(client, Path(folder, "toy"), epochs=1)  # the workers import and load their kernels
+                for copies in 1, 10:
+                    seconds, rounds, memory = on_cluster(client, files[:copies], sg=1, min_count=5 * copies)[1:]
+                    print(
+                        f"{workers} workers, corpus x{copies}: {seconds:.1f} s, {rounds}; caller {memory:.0f} MB",
+                        flush=True,
+                    )
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["quality-4", "quality-16", "speed"]:
+        compare_speed() if part == "speed" else compare_quality(int(part.removeprefix("quality-")))
