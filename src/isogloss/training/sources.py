@@ -18,7 +18,6 @@ from isogloss.text.segmentation import check_segmented
 Files: TypeAlias = PathLike | Iterable[PathLike]
 
 BLOCK = 1 << 21  # bytes
-_NOT_TEXT = {b"%PDF-": "a PDF", b"{\\rtf": "a rich-text document", b"\xd0\xcf\x11\xe0": "an Office document"}
 
 
 def list_files(files: Files) -> list[PathLike]:
@@ -82,9 +81,6 @@ def _pieces_of_file(name: PathLike, check: bool) -> Iterator[bytes]:
 def stream_pieces(rest: IO[bytes], name: str, check: bool, head: bytes = b"") -> Iterator[bytes]:
     """One text as UTF-8, and then a line end. `head` is what was already read of it."""
     head += rest.read(BLOCK - len(head))
-    for magic, kind in _NOT_TEXT.items():
-        if head.startswith(magic):
-            raise FormatError(f"{name} is {kind}; save it as plain text")
     gap = max(head.rfind(b" "), head.rfind(b"\n"), 0) if len(head) == BLOCK else len(head)
     encoding = encoding_of(head[: gap + gap % 2], name)  # an even length, which cuts no character in any of them
     decoder = codecs.getincrementaldecoder(encoding)()
