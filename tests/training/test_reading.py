@@ -77,6 +77,7 @@ def test_pretokenized_text_keeps_case_and_punctuation(tmp_path):
 
 def test_folders_and_zips_are_read_in_order_without_their_litter(tmp_path):
     files = {"b.txt": "second", "a/deep.txt": "first", ".DS_Store": "\0", ".git/x": "no", "old.safetensors": "\0"}
+    files["old.vec"] = "1 2\nword 0.5 0.25"
     with zipfile.ZipFile(tmp_path / "texts.zip", "w") as archive:
         for name, text in files.items():
             (tmp_path / "texts" / name).parent.mkdir(parents=True, exist_ok=True)

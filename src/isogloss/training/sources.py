@@ -56,7 +56,7 @@ def is_wanted(path: Path) -> bool:
 
 def _is_wanted_name(name: str) -> bool:
     hidden = name.startswith((".", "~$", "__MACOSX")) or name.lower() in ("thumbs.db", "desktop.ini")
-    return not hidden and not name.endswith(".safetensors")
+    return not hidden and not name.endswith((".safetensors", ".vec", ".vec.gz"))
 
 
 def _pieces_of_file(name: PathLike, check: bool) -> Iterator[bytes]:
