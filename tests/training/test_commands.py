@@ -1,12 +1,14 @@
 import os
 import re
 import resource
+import signal
 import subprocess
 import sys
 
 import pytest
 
 import isogloss
+from isogloss.training.schedules import FreeRunning
 from tests.training.planted import planted, purity
 
 SENTENCES, GROUP_OF = planted()
@@ -89,3 +91,13 @@ def test_a_second_process_compiles_nothing(text, tmp_path):
         ).stdout
     assert "data loaded" in log
     assert "data saved" not in log
+
+
+def test_ctrl_c_says_whether_the_run_was_kept(cli, text, tmp_path, monkeypatch):
+    step = FreeRunning.step
+    monkeypatch.setattr(FreeRunning, "step", lambda *given: signal.raise_signal(signal.SIGINT) or step(*given))
+    train = "train", text, "-o", tmp_path / "v.safetensors"
+    lost, kept = cli(*train), cli(*train, "--checkpoint", tmp_path / "run")
+    assert lost.code == kept.code == 130
+    assert "nothing was written" in lost.err
+    assert f"resumes from {tmp_path / 'run'}" in kept.err

@@ -107,7 +107,14 @@ def train(
                 from isogloss.training.cluster.connection import connected
             options["client"] = stack.enter_context(connected(cluster, workers or usable_cores()))
         kind = FastText if subwords else Word2Vec
-        model = kind(corpus_file=files, tokenizer=None if pretokenized else tokenize, **options, **ngrams)
+        try:
+            model = kind(corpus_file=files, tokenizer=None if pretokenized else tokenize, **options, **ngrams)
+        except KeyboardInterrupt:
+            if checkpoint and checkpoint.expanduser().exists():
+                note(f"Stopped. The same command resumes from {checkpoint}")
+            else:
+                note("Stopped, and nothing was written." + ("" if checkpoint else " --checkpoint FILE keeps a run."))
+            raise
     save(model.wv, output, file_format)
     print_fields(_summary(model, output, started), as_json)
 
