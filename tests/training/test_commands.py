@@ -101,3 +101,11 @@ def test_ctrl_c_says_whether_the_run_was_kept(cli, text, tmp_path, monkeypatch):
     assert lost.code == kept.code == 130
     assert "nothing was written" in lost.err
     assert f"resumes from {tmp_path / 'run'}" in kept.err
+
+
+def test_vectors_that_are_all_alike_come_with_advice_that_works(cli, text, tmp_path):
+    text.write_text("\n".join(map(" ".join, planted(1000, skew=0.5, noise=0.5)[0])))
+    train = "train", text, "-o", tmp_path / "v.safetensors"
+    advice = cli(*train).err
+    assert "all words are still alike" in advice
+    assert cli(*train, *advice.partition("try ")[2].split()).err == ""

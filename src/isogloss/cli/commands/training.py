@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_ALIKE = 0.95  # the mean cosine above which lists of neighbours say nothing
+
 
 @app.command()
 def demo(
@@ -117,6 +119,7 @@ def train(
             raise
     save(model.wv, output, file_format)
     print_fields(_summary(model, output, started), as_json)
+    _advise(model)
 
 
 def _summary(model: "Word2Vec", output: Path, started: float) -> dict[str, Any]:
@@ -128,3 +131,15 @@ def _summary(model: "Word2Vec", output: Path, started: float) -> dict[str, Any]:
         "seconds": time.monotonic() - started,
         "output": str(output),
     }
+
+
+def _advise(model: "Word2Vec") -> None:
+    """The defaults suit millions of words. On one book they leave every word like every other."""
+    from isogloss.vectors.search import unit
+
+    centre = unit(model.wv.vectors[:1000]).mean(axis=0)
+    if (cosine := float(centre @ centre)) > _ALIKE:
+        note(
+            f"warning: all words are still alike (mean cosine {cosine:.3f}), as a small corpus needs more training: "
+            f"try --sg 1 --epochs {10 * model.epochs}"
+        )
