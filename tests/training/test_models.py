@@ -1,5 +1,6 @@
 import copy
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -308,3 +309,13 @@ def test_an_older_gensim_tutorial_runs(tmp_path):
     model = small(isogloss.LineSentence(tmp_path / "text", max_sentence_length=10_000))
     model.init_sims(replace=True)
     assert_allclose(model.wv.vectors, small().wv.get_normed_vectors(), atol=1e-6)
+
+
+def test_training_holds_the_finished_vectors_once():
+    sentences = np.arange(5000).reshape(-1, 10).tolist()
+    small(sentences, min_count=1, reproducible=False)  # loads the kernels
+    tracemalloc.start()
+    model = Word2Vec(sentences, min_count=1, vector_size=1024, epochs=1, workers=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3.5 * model.wv.vectors.nbytes  # inputs, outputs and the vectors

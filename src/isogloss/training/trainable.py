@@ -226,6 +226,7 @@ class Trainable:
         """Point the public arrays at the weights."""
         self._weights, sections = weights, weights.sections
         self.syn1neg, self.syn1 = sections.get("outputs"), sections.get("nodes")
+        self.wv.vectors = sections["inputs"]  # frees the old matrix before the new one is made
         if settings.bucket:
             self.vectors_vocab = sections["inputs"]
             self.wv.subwords = Subwords(sections["ngrams"], settings.min_n, settings.max_n, settings.bucket)
@@ -266,6 +267,7 @@ class Trainable:
         if weights is None or weights.sizes != section_sizes(len(self.wv), settings):
             weights = Weights(len(self.wv), settings)
         weights.take(rows)
+        del rows  # or the old vectors would outlive the new
         job = Job(settings, corpus, self.wv, self._keep, weights, self.words_trained)
         job.check()
         self.epochs, self.alpha, self.min_alpha = settings.epochs, settings.alpha, settings.min_alpha
