@@ -221,6 +221,19 @@ def test_the_commands(cli, files, languages):
     assert "give one of" in cli("translate", "a.safetensors").err
 
 
+def test_translate_reads_a_glossary_and_leaves_out_what_it_cannot_translate(aligned, languages, cli, tmp_path):
+    aligned.save(path := tmp_path / "a.safetensors")
+    terms = tmp_path / "terms.txt"
+    terms.write_text(f"{languages.words[-1]}\r\nfree association\r\nqqq\r\n{languages.words[-2]}\r\n", "utf-8-sig")
+    outcome = cli("translate", path, "--words", terms, "-n", 1, "--json")
+    assert [row["translation"] for row in outcome.json] == languages.others[:-3:-1]
+    assert "left out, having no vector: 'free association', 'qqq'" in outcome.err
+    assert cli("translate", path, "--words", terms, "-o", terms).code != 0
+    outcome = cli("translate", path, "qqq", "free association")
+    assert outcome.code != 0
+    assert "'qqq' is not in the vocabulary" in outcome.err
+
+
 def test_translate_loads_nothing_heavy(aligned, languages, tmp_path):
     aligned.save(path := tmp_path / "a.safetensors")
     command = [sys.executable, "-X", "importtime", "-m", "isogloss", "translate", path, languages.words[0]]

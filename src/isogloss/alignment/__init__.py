@@ -1,20 +1,6 @@
 """Joining vectors that were trained apart: translation, classification across languages, comparing corpora."""
 
-from typing import TYPE_CHECKING, Any
+import lazy_loader
 
-from isogloss.alignment.aligning import align
-from isogloss.alignment.comparison import compare
-from isogloss.alignment.joint import Alignment
-
-if TYPE_CHECKING:
-    from isogloss.alignment.classifier import TextClassifier
-
-__all__ = ["Alignment", "TextClassifier", "align", "compare"]
-
-
-def __getattr__(name: str) -> Any:
-    if name != "TextClassifier":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from isogloss.alignment.classifier import TextClassifier  # brings scikit-learn with it
-
-    return TextClassifier
+# The names are in __init__.pyi. Each is imported on first use: only the classifier needs scikit-learn.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,10 +1,13 @@
 """Two sets of vectors: align, translate and compare."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from isogloss.cli.output import JsonOption, note, print_fields, print_json, print_rows
+
+if TYPE_CHECKING:
+    from isogloss.vectors.keyed import KeyedVectors
 
 app = typer.Typer()
 
@@ -71,6 +74,9 @@ def align(
         print_json(fields | {"evaluation": scores})
         return
     print_rows(fields.pop("steps"))
+    kept = [step.precision for step in result.report.steps if step.kept]
+    if kept != sorted(kept):
+        note("steps are judged by reciprocal rank, with some slack if the held-out words are few or identical words")
     print()
     print_fields(fields)
     if scores:
@@ -82,6 +88,7 @@ def align(
 def translate(
     alignment: Annotated[str, typer.Argument(help="A file from isogloss align.")],
     words: Annotated[list[str] | None, typer.Argument(help="Each word gets its own list.")] = None,
+    word_file: Annotated[str | None, typer.Option("--words", help="A file with a word on each line.")] = None,
     topn: Annotated[
         int | None, typer.Option("--topn", "-n", min=1, help="Translations of each word: 5, or 1 with --all.")
     ] = None,
@@ -94,32 +101,34 @@ def translate(
     device: Device = "cpu",
     as_json: JsonOption = False,
 ) -> None:
-    """Translate words, write a whole dictionary, or score an alignment."""
+    """Translate words, write a whole dictionary, or score an alignment.
+
+    Words without a vector are named and left out.
+    """
     from isogloss.alignment.joint import Alignment, Translation
-    from isogloss.errors import DataError, SettingError
+    from isogloss.errors import SettingError
     from isogloss.formats.atomic import check_writable
 
-    if bool(words) + everything + bool(evaluate) != 1:
-        raise SettingError("give one of: words to translate, --all, or --evaluate DICTIONARY")
+    if bool(words or word_file) + everything + bool(evaluate) != 1:
+        raise SettingError("give one of: words to translate (or --words FILE), --all, or --evaluate DICTIONARY")
     if (not everything and (limit or mutual)) or (evaluate and (output or topn)):
         raise SettingError("--limit and --mutual go with --all, and --output and --topn do not go with --evaluate")
     if output:
-        check_writable(output, inputs=(alignment,))
+        check_writable(output, inputs=tuple(filter(None, (alignment, word_file))))
+    if word_file:
+        from isogloss.plot.sources import read_words
+
+        words = [*(words or []), *read_words(word_file)]
     loaded = Alignment.load(alignment)
     if evaluate:
         print_fields(loaded.evaluate(evaluate, reverse=reverse, device=device), as_json)
         return
-    rows = (
-        loaded.dictionary(topn or 1, limit=limit, mutual=mutual, reverse=reverse, device=device) if everything else []
-    )
-    own = loaded.original_target if reverse else loaded.original_source
-    translations = loaded.translate_many(words or [], topn or 5, reverse=reverse, device=device)
-    for word, found in zip(words or [], translations, strict=True):
-        if not found:
-            raise DataError(f"the vector of {word!r} is all zeros, so it has no translation")
-        if own.resolve(word) is None:
-            note(f"{word!r} is not in the vocabulary; its vector is made from its subwords")
-        rows += [Translation(word, *translation) for translation in found]
+    if words:
+        words = _translatable(words, loaded.original_target if reverse else loaded.original_source)
+        found = zip(words, loaded.translate_many(words, topn or 5, reverse=reverse, device=device), strict=True)
+        rows = [Translation(word, *translation) for word, translations in found for translation in translations]
+    else:
+        rows = loaded.dictionary(topn or 1, limit=limit, mutual=mutual, reverse=reverse, device=device)
     if output:
         from isogloss.formats.tables import write_csv
 
@@ -127,6 +136,25 @@ def translate(
         print_fields({"translations": len(rows), "output": output}, as_json)
     else:
         print_rows(rows, as_json)
+
+
+def _translatable(words: list[str], vectors: "KeyedVectors") -> list[str]:
+    """The words that have a vector, with a note on the others. If there are none, the first one's error."""
+    from isogloss.errors import DataError, UnknownWordError
+
+    keys = {word: vectors.resolve(word) for word in words}
+    unseen = [word for word in keys if keys[word] is None and vectors.infers_unseen_words and len(word.split()) == 1]
+    keys |= {word: word for word in unseen}
+    usable = {word for word, key in keys.items() if key is not None and vectors[key].any()}
+    if not usable:
+        if keys[words[0]] is None:
+            raise UnknownWordError(words[0], vectors.index_to_key)
+        raise DataError(f"the vector of {words[0]!r} is all zeros, so it has no translation")
+    if left_out := [word for word in keys if word not in usable]:
+        note(f"left out, having no vector: {', '.join(map(repr, left_out))}")
+    if unseen := [word for word in unseen if word in usable]:
+        note(f"not in the vocabulary, so translated by their subwords: {', '.join(map(repr, unseen))}")
+    return [word for word in words if word in usable]
 
 
 @app.command()
