@@ -89,8 +89,6 @@ def test_a_corpus_too_large_for_the_card_streams_through_it(plans, busy_card, mo
 
 @pytest.mark.parametrize(("kind", "options"), [(Word2Vec, {"sg": 1}), (FastText, {"bucket": 50, "min_n": 4})])
 def test_the_real_kernel_trains_a_whole_model_as_the_simulation_does(trainer, monkeypatch, kind, options):
-    import torch
-
     from tests.gpu.simulation import SimulatedSweep
 
     class OnHost:
@@ -98,7 +96,8 @@ def test_the_real_kernel_trains_a_whole_model_as_the_simulation_does(trainer, mo
             def launch(*arguments, **constants):
                 copies = [tensor.cpu() for tensor in arguments[:9]]
                 SimulatedSweep()[grid](*copies, *arguments[9:], **constants)
-                torch._foreach_copy_([arguments[0], arguments[8]], [copies[0], copies[8]])
+                for place in 0, 8:  # the matrix and the losses
+                    arguments[place].copy_(copies[place])
 
             return launch
 
