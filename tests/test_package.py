@@ -8,6 +8,7 @@ import sys
 import pytest
 
 import isogloss
+from isogloss import association
 from isogloss.cli import commands, main
 
 HEAVY = {"numba", "scipy", "sklearn", "plotly", "torch"}
@@ -19,9 +20,9 @@ def modules_after(code, *arguments):
     return set(done.stdout.splitlines()[-1].split())
 
 
-@pytest.mark.parametrize("package", [isogloss, isogloss.plot])
+@pytest.mark.parametrize("package", [isogloss, isogloss.plot, association])
 def test_every_public_name_can_be_imported(package):
-    assert len(package.__all__) > 10
+    assert len(package.__all__) > 5
     for name in package.__all__:
         assert getattr(package, name)
     assert not hasattr(package, "missing")
