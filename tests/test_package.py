@@ -4,6 +4,7 @@ import pkgutil
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -48,3 +49,10 @@ def test_help_lists_every_command_from_the_first_steps_on_and_cuts_no_line_short
     assert re.findall(r"^  (\w+)", top, re.MULTILINE)[:3] == ["demo", "train", "similar"]
     assert "groups." in figures
     assert "..." not in top + figures
+
+
+def test_the_reference_has_every_public_name_and_command(cli):
+    page = (Path(__file__).parents[1] / "docs/reference.md").read_text("utf-8")
+    listed = re.findall(r"^  (\w+)", cli("--help").out.partition("Commands:")[2], re.MULTILINE)
+    names = {*isogloss.__all__, *listed, *(f"plot.{name}" for name in isogloss.plot.__all__)}
+    assert names <= set(re.findall(r"`([\w.]+)", page))
