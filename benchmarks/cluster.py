@@ -1,6 +1,6 @@
 """Training on real Dask worker processes on loopback, beside one machine.
 
-python benchmarks/cluster.py [quality-4 quality-16 speed]
+python benchmarks/cluster.py [quality-4 simulated-16 speed]
 """
 
 import gzip
@@ -14,8 +14,14 @@ from harness import DATA, timed
 from training import OBJECTIVES, private_megabytes, quality, scores
 
 from isogloss import Word2Vec
+from isogloss.text.splitter import Splitter
 from isogloss.training.cluster.connection import connected
-from isogloss.training.cluster.schedule import OnCluster
+from isogloss.training.cluster.exchange import merge
+from isogloss.training.cluster.parts import deal, list_stored
+from isogloss.training.cluster.replica import Recipe, Replica
+from isogloss.training.cluster.schedule import OnCluster, Rounds
+
+CORPUS = DATA / "corpora/en.txt.gz"
 
 
 def sent_bytes(dask_worker):
@@ -49,16 +55,49 @@ def on_cluster(client, path, **options):
 
 
 def compare_quality(workers):
-    path = DATA / "corpora/en.txt.gz"
     with connected("local", workers) as client:
         for name, sg in OBJECTIVES.items():
-            model, seconds, rounds, _ = on_cluster(client, path, sg=sg)
+            model, seconds, rounds, _ = on_cluster(client, CORPUS, sg=sg)
             print(f"{name}, {workers} workers: {scores(quality(model.wv))}; {seconds:.0f} s, {rounds}", flush=True)
+
+
+class Simulated(Rounds):
+    """The cluster's rounds in one process: each part trains from the same model, one after another."""
+
+    def __init__(self, job, parts):
+        super().__init__(job, parts)
+        self.job, self.replica = job, Replica(threads=1)
+        for part, shares in enumerate(deal(list_stored(CORPUS), parts)):
+            self.replica.read(part, shares, Splitter("whitespace"))
+
+    def adopt(self):
+        self.replica.start(0, 0, Recipe.of(self.job), self.job.weights.matrix)
+
+    def step(self, shards):
+        work = self.round_of(shards)
+        changes, tallies = zip(*(self.replica.train([part], work, 1) for part in self.replica.corpora), strict=True)
+        return self.replica.commit(0, tallies, [merge(self.outputs, *changes)])
+
+    def publish(self):
+        self.job.weights.matrix[:] = self.replica.snapshot()
+
+    def close(self):
+        self.replica.stop()
+
+
+def simulate(workers):
+    class OnSimulation(Word2Vec):
+        def _schedule(self, job):
+            return Simulated(job, workers)
+
+    for name, sg in OBJECTIVES.items():
+        model = OnSimulation(corpus_file=CORPUS, sg=sg)
+        print(f"{name}, {workers} simulated workers: {scores(quality(model.wv))}", flush=True)
 
 
 def compare_speed():
     with tempfile.TemporaryDirectory() as folder:
-        text = gzip.decompress((DATA / "corpora/en.txt.gz").read_bytes())
+        text = gzip.decompress(CORPUS.read_bytes())
         files = [Path(folder, f"{number}.txt") for number in range(10)]
         for file in files:
             file.write_bytes(text)
@@ -76,5 +115,6 @@ def compare_speed():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["quality-4", "quality-16", "speed"]:
-        compare_speed() if part == "speed" else compare_quality(int(part.removeprefix("quality-")))
+    for part in sys.argv[1:] or ["quality-4", "simulated-16", "speed"]:
+        name, *workers = part.split("-")
+        {"quality": compare_quality, "simulated": simulate, "speed": compare_speed}[name](*map(int, workers))

@@ -61,17 +61,17 @@ def test_only_touched_rows_travel_and_merge_by_the_damping_rule(rng):
     base[:, 10:] = 0
     moves = np.zeros((2, 6, 16), np.float32)
     moves[0, [0, 1, 2], :10], moves[1, [1, 2, 4], :10] = rng.normal(size=(2, 3, 10)) / 100
-    trained, pulls = base + moves, np.array([9, 0.1, 9, 1, 9, 1])
+    trained, pulls = base + moves, np.array([1e6, 0.1, 1e6, 1, 1e6, 1])
 
     changes = [exchange.take_changes(rows, base, np.arange(6), pulls, 10) for rows in trained]
     assert [change.rows.tolist() for change in changes] == [[0, 1, 2], [1, 2, 4]]
     assert (trained == base).all()
     exchange.apply([trained[0]], exchange.merge(range(0), *changes))
-    expected = moves.sum(axis=0) * np.array([1, 1, 1 / 1.8, 1, 1, 1])[:, None]
-    np.testing.assert_allclose(trained[0] - base, expected, atol=2e-4)
+    np.testing.assert_allclose((trained[0] - base)[[0, 1, 3, 4]], moves.sum(axis=0)[[0, 1, 3, 4]], atol=2e-4)
+    np.testing.assert_allclose((trained[0] - base)[2], moves.mean(axis=0)[2], atol=2e-4)
 
 
-def test_output_rows_are_averaged_along_their_common_direction_and_added_across_it(rng):
+def test_rows_are_averaged_along_their_common_direction_and_added_across_it(rng):
     direction, moves = np.eye(16)[3], rng.normal(size=(2, 400, 16)) / 100
     moves[..., 3] *= 30
     base = np.zeros((400, 16), np.float32)

@@ -9,9 +9,9 @@ from isogloss.training.kernels.changes import add_changes, collect_changes, narr
 from isogloss.training.kernels.damping import merge_weight, settled
 from isogloss.vectors.search import unit
 
-# Input vectors share a large common part, so an output row settles along it far sooner than in any other direction.
-# This is the share of its pull that holds in the others.
-_SLACK = 0.07
+# Word vectors share a large common part, so the rows of each kind settle along one direction far sooner than in any
+# other. These are the shares of a row's pull that hold across it.
+_INPUT_SLACK, _OUTPUT_SLACK = 0.3, 0.1
 
 
 class Changes(NamedTuple):
@@ -35,16 +35,17 @@ def merge(outputs: range, *changes: Changes) -> Changes:
         add_changes(sums, places[start : start + len(change.rows)].astype(np.int32), change.values)
         start += len(change.rows)
 
-    pulls = np.concatenate([change.pulls for change in changes])
-    weights, slack = (
-        merge_weight(np.bincount(places, settled(pulls * share), len(rows))).astype(np.float32) for share in (1, _SLACK)
-    )
-    block, extras = slice(*np.searchsorted(rows, [outputs.start, outputs.stop])), np.zeros(len(rows), np.float32)
-    direction = _main_direction(sums[block])
-    extras[block] = np.einsum("rc,c->r", sums[block], direction) * (weights[block] - slack[block])
-    weights[block] = slack[block]
-    values = np.empty(sums.shape, np.uint16)
-    narrow(sums, weights, extras, direction, values)
+    pulls, values = np.concatenate([change.pulls for change in changes]), np.empty(sums.shape, np.uint16)
+
+    def weights(share: float) -> np.ndarray:
+        return merge_weight(np.bincount(places, settled(pulls * share), len(rows))).astype(np.float32)
+
+    along, for_inputs, for_outputs = weights(1), weights(_INPUT_SLACK), weights(_OUTPUT_SLACK)
+    first, last = np.searchsorted(rows, [outputs.start, outputs.stop])
+    for block, across in (slice(first), for_inputs), (slice(first, last), for_outputs), (slice(last, None), for_inputs):
+        direction = _main_direction(sums[block])
+        extras = np.einsum("rc,c->r", sums[block], direction) * (along[block] - across[block])
+        narrow(sums[block], across[block], extras, direction, values[block])
     return Changes(rows, values, np.empty(0, np.float32))
 
 

@@ -32,6 +32,10 @@ class Recipe(NamedTuple):
     counts: np.ndarray
     keep: np.ndarray
 
+    @classmethod
+    def of(cls, job: Job) -> "Recipe":
+        return cls(job.settings, job.vocabulary.index_to_key, job.counts, job.keep)
+
 
 class Round(NamedTuple):
     """Each part's shards are dealt into `slices` heaps, afresh each epoch. A round trains some of the heaps."""

@@ -1,5 +1,6 @@
 """A step on a cluster is a round: every worker trains its replica, and all take the same merged changes."""
 
+import math
 from contextlib import suppress
 from operator import getitem
 
@@ -13,7 +14,7 @@ from isogloss.training.job import Job, Shards
 from isogloss.training.schedules import Tally
 
 _SLICES = 4096  # of an epoch
-_ROUNDS_PER_PART = 12  # in a whole run
+_ROUNDS_FOR_TWO = 80  # in a whole run, however long the corpus; more parts need more
 _MOST_MERGERS = 8  # Dask runs a task for each pair of a worker and a merger
 
 
@@ -24,7 +25,7 @@ class Rounds:
         self.shard_size = max(-(-job.corpus.length // _SLICES), 256 * parts)
         self._slices = -(-job.corpus.length // self.shard_size)
         self.outputs = range(job.weights.first["outputs"], job.weights.first["spare"])
-        rounds_per_epoch = -(-_ROUNDS_PER_PART * parts // job.settings.epochs)
+        rounds_per_epoch = max(1, math.ceil(_ROUNDS_FOR_TWO * math.sqrt(parts - 1) / job.settings.epochs))
         self.shards_per_step = -(-self._slices // rounds_per_epoch)
 
     def round_of(self, shards: Shards) -> Round:
@@ -38,7 +39,7 @@ class OnCluster(Rounds):
         assert isinstance(job.corpus, RemoteCorpus)
         super().__init__(job, job.corpus.parts)
         self._job, self._crew = job, job.corpus.crew
-        self._recipe = Recipe(job.settings, job.vocabulary.index_to_key, job.counts, job.keep)
+        self._recipe = Recipe.of(job)
         self._version = self._published = 0  # of the replicas, and of the job's own weights
         self._levelled: int | None = None  # the crew's attempt in which the replicas were last made equal
 
