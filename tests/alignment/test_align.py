@@ -229,6 +229,8 @@ def test_translate_reads_a_glossary_and_leaves_out_what_it_cannot_translate(alig
     assert [row["translation"] for row in outcome.json] == languages.others[:-3:-1]
     assert "left out, having no vector: 'free association', 'qqq'" in outcome.err
     assert cli("translate", path, "--words", terms, "-o", terms).code != 0
+    for command in ("translate", "missing", "--all"), ("compare", "missing", "missing"):
+        assert "cannot write a table as .xlsx" in cli(*command, "-o", tmp_path / "out.xlsx").err
     outcome = cli("translate", path, "qqq", "free association")
     assert outcome.code != 0
     assert "'qqq' is not in the vocabulary" in outcome.err

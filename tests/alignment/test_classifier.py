@@ -53,6 +53,15 @@ def test_a_text_without_known_words_is_not_labelled_silently(fitted):
     assert fitted.predict([], "fr").shape == (0,)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_classifier_of_one_language_warns_of_another(languages, texts):
+    english, french, labels = texts
+    classifier = TextClassifier(languages.source).fit(english, labels)
+    classifier.classify(english)
+    with pytest.warns(UserWarning, match="50% of these texts' words are not in the vocabulary"):
+        classifier.classify([f"{known} {foreign}" for known, foreign in zip(english, french, strict=True)])
+
+
 def test_a_forgotten_language_is_noticed(fitted, texts):
     with pytest.raises(SettingError, match="more like 'fr' than 'en'"):
         fitted.predict(texts[1])

@@ -30,6 +30,7 @@ Language: TypeAlias = str | Iterable[str] | None
 _TEMPERATURE = 0.1  # in units of CSLS
 _WORDS_AT_A_TIME = 1024
 _SAMPLE = 500
+_FOREIGN_SHARE, _FEW_UNKNOWN = 0.3, 10  # of unknown words, above both of which a language is in doubt
 
 
 class UnfittedError(SettingError, NotFittedError):
@@ -236,13 +237,19 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def _check_language(self, texts: list[Text], assumed: str) -> None:
         """Texts read with the wrong language's vectors would get labels all the same, and wrong ones."""
-        if len(self.languages_) == 1:
-            return
         sample = [text for text in texts[:: len(texts) // _SAMPLE + 1] if isinstance(text, str | list | tuple)]
         unknown = Counter({name: sum(n for _, n in own.unknown_words(sample)) for name, own in self.vectors_.items()})
         likeliest, fewest = unknown.most_common()[-1]
         if unknown[assumed] > 2 * fewest + len(sample) / 2:
             raise SettingError(f"these texts look more like {likeliest!r} than {assumed!r}: say which with language=")
+        splitter = self.vectors_[assumed].splitter
+        words = sum(len(splitter(text) if isinstance(text, str) else text) for text in sample)
+        if unknown[assumed] > max(_FOREIGN_SHARE * words, _FEW_UNKNOWN):
+            warnings.warn(
+                f"{unknown[assumed] / words:.0%} of these texts' words are not in the vocabulary: if they are in "
+                "another language, the labels will be wrong; give the classifier that language's vectors too",
+                stacklevel=2,
+            )
 
 
 class _Translated(KeyedVectors):

@@ -114,6 +114,9 @@ def translate(
     if (not everything and (limit or mutual)) or (evaluate and (output or topn)):
         raise SettingError("--limit and --mutual go with --all, and --output and --topn do not go with --evaluate")
     if output:
+        from isogloss.formats.tables import check_table_name, write_csv
+
+        check_table_name(output)
         check_writable(output, inputs=tuple(filter(None, (alignment, word_file))))
     if word_file:
         from isogloss.plot.sources import read_words
@@ -130,8 +133,6 @@ def translate(
     else:
         rows = loaded.dictionary(topn or 1, limit=limit, mutual=mutual, reverse=reverse, device=device)
     if output:
-        from isogloss.formats.tables import write_csv
-
         write_csv(output, Translation._fields, [(*row[:2], round(row.score, 4)) for row in rows])
         print_fields({"translations": len(rows), "output": output}, as_json)
     else:
@@ -172,10 +173,11 @@ def compare(
     """List the words whose meaning differs most between two corpora."""
     from isogloss.alignment import comparison
     from isogloss.formats.atomic import check_writable
-    from isogloss.formats.tables import write_csv
+    from isogloss.formats.tables import check_table_name, write_csv
     from isogloss.vectors.loading import load
 
     if output:
+        check_table_name(output)
         check_writable(output, inputs=(old, new))
     sides = load(old, limit=limit), load(new, limit=limit)
     shifts = comparison.compare(*sides, topn, words=words or None, neighbours=neighbours, min_precision=min_precision)
