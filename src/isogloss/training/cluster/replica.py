@@ -12,6 +12,7 @@ from isogloss.training.cluster.parts import Share, read_shares
 from isogloss.training.corpus import Corpus
 from isogloss.training.encoding import encode_pieces
 from isogloss.training.job import Job, Shards
+from isogloss.training.kernels.chunks import tally
 from isogloss.training.kernels.damping import stiffness
 from isogloss.training.phrasing import join_phrases
 from isogloss.training.schedules import FreeRunning, Tally
@@ -136,8 +137,10 @@ class Replica:
 
 def _pulls(job: Job, shards: Shards) -> np.ndarray:
     """How hard these shards pulled on each row, by their own words; above 0 for any row that they may have touched."""
-    tokens = np.concatenate([job.corpus.tokens[start:end] for start, end in shards.spans.tolist()])
-    kept = job.kept(np.bincount(tokens, minlength=len(job.corpus.keys)))
+    counts = np.zeros(len(job.corpus.keys), np.int64)
+    for start, end in shards.spans.tolist():
+        tally(job.corpus.tokens[start:end], counts, 0)
+    kept = job.kept(counts)
     input_stiffness, output_stiffness = stiffness(job.settings.sg, job.mean_context)
     # A window reaches into the next shard, so any word may have been an input.
     uses = job.uses(kept) + 1e-9
