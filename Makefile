@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test
+.PHONY: demo test gpu
 
 demo: $(VENV)/.installed
 	$(BIN)/isogloss demo
@@ -13,6 +13,11 @@ test: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest
+
+# Needs an NVIDIA card.
+gpu: $(VENV)/.installed-dev
+	TRITON_INTERPRET=0 $(BIN)/pytest tests/gpu
+	$(BIN)/python benchmarks/gpu.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

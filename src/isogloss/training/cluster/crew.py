@@ -31,7 +31,7 @@ def wait_for_workers(client: Client) -> list[str]:
         client.wait_for_workers(1, timeout=_PATIENCE)
         return sorted(client.nthreads())
     except OSError as error:  # a time-out is one too
-        raise ClusterError(f"the scheduler at {client.scheduler.address} has no workers: {error}") from error
+        raise ClusterError(f"the Dask scheduler has no workers: {error}") from error
 
 
 def _call(replica: Replica, method: Callable[..., _Result], *arguments: Any) -> _Result:

@@ -149,6 +149,6 @@ def _pulls(job: Job, shards: Shards) -> np.ndarray:
     starts, parts = job.subword_parts
     pulls = np.zeros(len(job.weights.matrix))
     if len(parts):
-        pulls = np.bincount(parts, np.repeat(uses[: len(kept)], np.diff(starts)), len(pulls))
+        pulls += np.bincount(parts, np.repeat(uses[: len(kept)], np.diff(starts)), len(pulls))
     pulls[: len(uses)] = uses
     return pulls * max(shards.rates.mean(), 1e-9) * _CAUTION
