@@ -52,7 +52,11 @@ def train_here(library, path, subwords=False, lists=False, scored=True, **option
         import gensim
     kind = getattr(gensim.models if library == "gensim" else isogloss, "FastText" if subwords else "Word2Vec")
     if library == "isogloss":
-        kind(["a toy run"] * 9, tokenizer=str.split, **options | {"epochs": 1} | ({"bucket": 9} if subwords else {}))
+        kind(
+            ["a toy run"] * 9,
+            tokenizer=str.split,
+            **options | {"epochs": 1, "sample": 0} | ({"bucket": 9} if subwords else {}),
+        )
     corpus = {"corpus_file": path}
     if lists:
         corpus = {"sentences": [line.split() for line in Path(path).read_text().splitlines()]}

@@ -134,9 +134,9 @@ def test_every_token_is_trained_once_an_epoch_though_a_worker_dies(client, texts
     assert purity(model.wv, GROUP_OF) > 0.9
 
 
-def test_a_killed_caller_resumes_on_other_workers_and_leaves_nothing_behind(client, texts, tmp_path, cli, monkeypatch):
+def test_a_killed_caller_resumes_on_other_workers_and_leaves_nothing_behind(client, texts, tmp_path, cli):
     client.wait_for_workers(3)
-    run = tmp_path / "run.safetensors"
+    run, held_before = tmp_path / "run.safetensors", set(client.who_has())
     train = ["train", texts, "-o", tmp_path / "v.safetensors", "--sg", "1", "--vector-size", "24", "--checkpoint", run]
     command = [sys.executable, "-m", "isogloss", *train, "--cluster", client.scheduler.address]
     with subprocess.Popen([*command, "--checkpoint-interval", "0"]) as caller:
@@ -149,7 +149,7 @@ def test_a_killed_caller_resumes_on_other_workers_and_leaves_nothing_behind(clie
     summary = cli(*train, "--cluster", "local", "--workers", "1", "--json").json
     assert summary["loss_by_epoch"][: len(done)] == done
     assert purity(isogloss.load(tmp_path / "v.safetensors"), GROUP_OF) > 0.9
-    assert not any(client.has_what().values())
+    assert set(client.who_has()) <= held_before
 
 
 def test_a_local_cluster_listens_on_loopback_only(client):
