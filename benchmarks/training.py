@@ -55,7 +55,7 @@ def train_here(library, path, subwords=False, lists=False, scored=True, **option
         kind(
             ["a toy run"] * 9,
             tokenizer=str.split,
-            **options | {"epochs": 1, "sample": 0} | ({"bucket": 9} if subwords else {}),
+            **options | {"epochs": 1, "sample": 0, "min_count": 1} | ({"bucket": 9} if subwords else {}),
         )
     corpus = {"corpus_file": path}
     if lists:

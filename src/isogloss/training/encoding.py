@@ -69,10 +69,15 @@ def _pieces(sentences: Iterator[str]) -> Iterator[bytes]:
 def _encode_text(
     pieces: Iterator[bytes], tokenize: Tokenizer, writer: CorpusWriter, workers: int, read_ahead: bool = True
 ) -> None:
-    memory = _ChunkMemory(tokenize, writer)
+    memory, tokens = _ChunkMemory(tokenize, writer), np.empty(BLOCK, np.uint32)
+
+    def store(chunks: Chunks, parts: list[np.ndarray]) -> None:
+        for numbers in parts:
+            writer.write(tokens[: expand(chunks, numbers, tokens)])
+
     with Team(min(workers, 8)) as team:
-        for block in team.ahead(blocks_of(pieces, BLOCK)) if read_ahead else blocks_of(pieces, BLOCK):
-            memory.encode(block, team)
+        blocks = team.ahead(blocks_of(pieces, BLOCK)) if read_ahead else blocks_of(pieces, BLOCK)
+        team.behind(store, (memory.number(block, team) for block in blocks))
 
 
 class _ChunkMemory:
@@ -80,7 +85,6 @@ class _ChunkMemory:
 
     def __init__(self, tokenize: Tokenizer, writer: CorpusWriter) -> None:
         self._tokenize, self._writer = tokenize, writer
-        self._tokens = np.empty(BLOCK, np.uint32)
         self._forget(0)
 
     def _forget(self, size: int) -> None:
@@ -95,7 +99,8 @@ class _ChunkMemory:
         )
         self._known = self._chunks.token_starts[1] = 1  # the line end, whose one token is 0
 
-    def encode(self, block: bytes, team: Team) -> None:
+    def number(self, block: bytes, team: Team) -> tuple[Chunks, list[np.ndarray]]:
+        """The numbers of a block's chunks, in parts, and the memory that has their tokens."""
         text, used = self._chunks.text, self._chunks.text_starts[self._known]
         if self._known + len(block) // 2 > self._room or used + len(block) > len(text):
             self._forget(16 * len(block))
@@ -103,9 +108,10 @@ class _ChunkMemory:
         data, octets = np.frombuffer(padded, np.uint8), np.ndarray(len(block) + 1, "<i8", padded, strides=(1,))
         edges = [block.rfind(b" ", 0, len(block) * member // team.size) + 1 for member in range(team.size)]
         parts = list(pairwise([*edges, len(block)]))
-        for numbers in team.each(lambda member: look_up(self._chunks, data, octets, *parts[member])):
+        found = team.each(lambda member: look_up(self._chunks, data, octets, *parts[member]))
+        for numbers in found:
             self._learn(add_new(self._chunks, data, octets, numbers, self._known))
-            self._writer.write(self._tokens[: expand(self._chunks, numbers, self._tokens)])
+        return self._chunks, found
 
     def _learn(self, known: int) -> None:
         chunks, first = self._chunks, self._known

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 _Result = TypeVar("_Result")
 
 
 class Team(ThreadPoolExecutor):
     def __init__(self, size: int) -> None:
-        super().__init__(size, "isogloss")
+        super().__init__(size + 1, "isogloss")  # the caller is a member, so two are spare
         self.size = size
 
     def each(self, job: Callable[[int], _Result]) -> list[_Result]:
@@ -35,3 +35,15 @@ class Team(ThreadPoolExecutor):
         while (item := coming.result()) is not None:
             coming = self.submit(next, items, None)
             yield item
+
+    def behind(self, job: Callable[..., object], calls: Iterator[tuple[Any, ...]]) -> None:
+        """`job(*call)` for each call in order, on a spare thread while the next is made."""
+        running = None
+        for call in calls:
+            if running:
+                running.result()
+            running = self.submit(job, *call)
+            if self.size == 1:
+                running.result()
+        if running:
+            running.result()
