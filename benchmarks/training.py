@@ -1,6 +1,8 @@
 """Training beside gensim and fastText, from text to vectors.
 
-    python benchmarks/training.py [defaults seeds gensim-seeds shapes tiny subwords softmax threads scale first-run]
+    python benchmarks/training.py [PART...]
+
+Parts: defaults seeds gensim-seeds shapes tiny subwords subwords-whole softmax threads scale first-run.
 
 Every run is a new process. Its clock starts after the imports, and after a toy run has loaded our compiled kernels.
 """
@@ -141,6 +143,10 @@ def subwords(folder):
             compare(f"{name} with subwords, {peer}", train(peer, folder / "slice.txt", sg=sg, subwords=True), ours)
 
 
+def subwords_whole(folder):
+    beside_gensim("CBOW with subwords, whole corpus", folder / "all.txt", sg=0, subwords=True)
+
+
 def softmax(folder):
     for name, sg in OBJECTIVES.items():
         beside_gensim(f"{name}, hierarchical softmax", folder / "slice.txt", sg=sg, hs=1, negative=0)
@@ -172,7 +178,7 @@ def first_run(folder):
 
 
 def main(names):
-    parts = [defaults, seeds, shapes, tiny, subwords, softmax, threads, scale, first_run]
+    parts = [defaults, seeds, shapes, tiny, subwords, subwords_whole, softmax, threads, scale, first_run]
     parts = [globals()[name.replace("-", "_")] for name in names] or parts
     print_header("numba", "gensim", "fasttext")
     with tempfile.TemporaryDirectory() as name:
