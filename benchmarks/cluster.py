@@ -1,8 +1,9 @@
 """Training on real Dask worker processes on loopback, beside one machine.
 
-python benchmarks/cluster.py [quality-4 simulated-16 speed]
+python benchmarks/cluster.py [quality-2 quality-4 simulated-16 speed]
 """
 
+import gc
 import gzip
 import sys
 import tempfile
@@ -42,6 +43,7 @@ def on_cluster(client, path, **options):
             memory.append(private_megabytes())
             time.sleep(0.05)
 
+    gc.collect()  # an earlier model would count as the caller's memory
     before = sum(client.run(sent_bytes).values())
     OnCluster.step = timed_step
     threading.Thread(target=watch).start()
@@ -115,6 +117,6 @@ def compare_speed():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["quality-4", "simulated-16", "speed"]:
+    for part in sys.argv[1:] or ["quality-2", "quality-4", "simulated-16", "speed"]:
         name, *workers = part.split("-")
         {"quality": compare_quality, "simulated": simulate, "speed": compare_speed}[name](*map(int, workers))

@@ -14,8 +14,12 @@ from isogloss.training.job import Job, Shards
 from isogloss.training.schedules import Tally
 
 _SLICES = 4096  # of an epoch
-_ROUNDS_FOR_TWO = 80  # in a whole run, however long the corpus; more parts need more
 _MOST_MERGERS = 8  # Dask runs a task for each pair of a worker and a merger
+
+
+def _rounds_needed(parts: int) -> float:
+    """For one machine's quality, however long the corpus. Two need few, since damping at most halves a change."""
+    return 35 if parts == 2 else 80 * math.sqrt(parts - 1)
 
 
 class Rounds:
@@ -25,7 +29,7 @@ class Rounds:
         self.shard_size = max(-(-job.corpus.length // _SLICES), 256 * parts)
         self._slices = -(-job.corpus.length // self.shard_size)
         self.outputs = range(job.weights.first["outputs"], job.weights.first["spare"])
-        rounds_per_epoch = max(1, math.ceil(_ROUNDS_FOR_TWO * math.sqrt(parts - 1) / job.settings.epochs))
+        rounds_per_epoch = max(1, math.ceil(_rounds_needed(parts) / job.settings.epochs))
         self.shards_per_step = -(-self._slices // rounds_per_epoch)
 
     def round_of(self, shards: Shards) -> Round:
