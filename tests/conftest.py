@@ -1,4 +1,5 @@
 import json
+import signal
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,14 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("needs the data sets in ../shared/data")
     return SHARED
+
+
+@pytest.fixture(autouse=True, scope="session")
+def ctrl_c_interrupts():
+    """A shell starts a background job with Ctrl-C ignored, and some tests press it."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
 
 
 @pytest.fixture
