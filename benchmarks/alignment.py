@@ -107,15 +107,19 @@ def speed():
     print(f"10,000 words at once: {timed(lambda: alignment.translate_many(english.index_to_key[:10_000]))[0]:.2f} s")
 
 
-def memory(words=200_000):
-    """Made-up vectors: a turn of the source, with noise as strong as the signal."""
+def made_up_languages(words):
+    """A source, a turn of it with noise as strong as the signal, and their dictionary."""
     rng = np.random.default_rng(0)
     rows = rng.standard_normal((words, 300), np.float32)
     turned = rows @ np.linalg.qr(rng.standard_normal((300, 300), np.float32))[0]
     turned += rng.standard_normal(rows.shape, np.float32)
     source = isogloss.KeyedVectors.from_arrays([f"s{row}" for row in range(words)], rows)
     target = isogloss.KeyedVectors.from_arrays([f"t{row}" for row in range(words)], turned)
-    pairs = list(zip(source.index_to_key, target.index_to_key, strict=True))
+    return source, target, list(zip(source.index_to_key, target.index_to_key, strict=True))
+
+
+def memory(words=200_000):
+    source, target, pairs = made_up_languages(words)
     tracemalloc.start()
     seconds, alignment = timed(lambda: isogloss.align(source, target, pairs[:5000]))
     precision = alignment.evaluate(pairs[-1000:]).precision_at_1

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from alignment import made_up_languages
 from harness import DATA, print_header, print_row, timed
 from training import OBJECTIVES, quality, scores, train
 
@@ -83,13 +84,7 @@ def algebra(_, words=200_000):
     seeds, test = (DATA / f"dictionaries/en-de.{part}.txt" for part in ("train", "test"))
     both("align en-de", lambda device: isogloss.align(english, german, seeds, device=device), precision(test))
 
-    rng = np.random.default_rng(0)
-    rows = rng.standard_normal((words, 300), np.float32)
-    turned = rows @ np.linalg.qr(rng.standard_normal((300, 300), np.float32))[0]
-    turned += rng.standard_normal(rows.shape, np.float32)
-    source = isogloss.KeyedVectors.from_arrays([f"s{row}" for row in range(words)], rows)
-    target = isogloss.KeyedVectors.from_arrays([f"t{row}" for row in range(words)], turned)
-    pairs = list(zip(source.index_to_key, target.index_to_key, strict=True))
+    source, target, pairs = made_up_languages(words)
     both(
         f"align, {words:,} words a side",
         lambda device: isogloss.align(source, target, pairs[:5000], device=device),
