@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import numba
 import numpy as np
 
+from isogloss.devices import usable_cores
 from isogloss.training.job import Job, Shards
 from isogloss.training.kernels.copies import IN_PLACE, NOT_HELD, Copies, Model, Places, merge_round, weigh_round
 from isogloss.training.kernels.damping import settled, stiffness
@@ -164,7 +165,8 @@ class FreeRunning(_OnProcessor):
     """Threads take shards as they come and train rows in place, but for those that they would fight over."""
 
     def __init__(self, job: Job, workers: int) -> None:
-        super().__init__(job, workers)
+        # A thread without a core gains nothing, and its copies go stale while it waits.
+        super().__init__(job, min(workers, usable_cores()))
         borrowed = self.uses_per_shard * min(self.team.size - 1, 8) >= _BORROW_FROM
         if job.settings.bucket:
             borrowed[: len(job.keep)] = True
