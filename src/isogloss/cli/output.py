@@ -2,12 +2,15 @@
 
 import json
 import math
+import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import typer
+
+from isogloss.errors import FileError
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
@@ -27,8 +30,19 @@ def note(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
+def show(text: str = "", end: str = "\n") -> None:
+    """Print a result at once, so that a full disk is noticed while it can still be named."""
+    try:
+        print(text, end=end, flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would complain again at exit
+        if isinstance(error, BrokenPipeError):  # as under `| head`
+            sys.exit(141)
+        raise FileError(f"cannot write standard output: {error.strerror}") from error
+
+
 def print_json(data: Any) -> None:
-    print(json.dumps(_plain(data), indent=2))
+    show(json.dumps(_plain(data), indent=2))
 
 
 def print_rows(rows: Sequence[Any], as_json: bool = False) -> None:
@@ -37,7 +51,7 @@ def print_rows(rows: Sequence[Any], as_json: bool = False) -> None:
         print_json(rows)
     elif records := _plain(rows):
         columns = [_column(name, [record[name] for record in records]) for name in records[0]]
-        print("\n".join("  ".join(cells).rstrip() for cells in zip(*columns, strict=True)))
+        show("\n".join("  ".join(cells).rstrip() for cells in zip(*columns, strict=True)))
 
 
 def print_fields(record: Any, as_json: bool = False) -> None:
@@ -48,7 +62,7 @@ def print_fields(record: Any, as_json: bool = False) -> None:
     fields = _plain(record)
     width = max(map(len, fields))
     for name, value in fields.items():
-        print(f"{name.replace('_', ' '):{width}}  {_cell(value)}")
+        show(f"{name.replace('_', ' '):{width}}  {_cell(value)}")
 
 
 def _plain(value: Any) -> Any:

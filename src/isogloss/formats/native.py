@@ -2,6 +2,7 @@
 
 import json
 import mmap
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -53,7 +54,8 @@ def save(path: PathLike, kind: str, bundle: Bundle) -> None:
         try:
             save_file(tensors, draft, metadata={"isogloss": entry})
         except SafetensorError as error:
-            raise OSError(str(error)) from error
+            cause = re.search(r"I/O error: (.*?) \(os error", str(error))
+            raise OSError(cause[1] if cause else str(error)) from error
 
 
 @contextmanager

@@ -20,11 +20,16 @@ _NOT_PLAIN = {
 }
 
 
+def expanded(path: PathLike) -> Path:
+    """With `~` as the home folder. `Path.expanduser` would raise for a name such as "~old.csv"."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 @contextmanager
 def reading(path: PathLike) -> Iterator[Path]:
     """Yield `path` with `~` expanded, and turn the system's errors in the block into ours."""
     try:
-        yield Path(path).expanduser()
+        yield expanded(path)
     except IsoglossError:
         raise
     except FileNotFoundError as error:
