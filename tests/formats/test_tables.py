@@ -157,3 +157,43 @@ def test_real_tables(shared):
 def test_office_files_are_named_and_not_read_as_text(file, start, kind):
     with pytest.raises(FormatError, match=f"{kind}.*save it as plain text"):
         tables.read_dictionary(file(f"{start} x\ncat chat\ndog chien\n", "latin-1"))
+
+
+@pytest.mark.parametrize("top", ["", "English,French,note,by\n"])
+def test_pairs_without_the_optional_notes_are_not_taken_for_titles(file, top):
+    text = top + "a,b,,\nc,d,,\ne,f,old,\ng,h,new,\ni,j,old,\nk,l,old,me\nm,n,old,you\n"
+    assert [first for first, _ in tables.read_dictionary(file(text))] == list("acegikm")
+
+
+def test_a_column_of_ids_is_not_a_language(file):
+    text = "ID;English;French;Note\nA7;Go!;Va !;\nB2;Yes.;Oui.;formal\nB3;No.;Non.;\n"
+    for read in tables.read_dictionary, tables.read_parallel:
+        assert read(file(text)) == [("Go!", "Va !"), ("Yes.", "Oui."), ("No.", "Non.")]
+
+
+def test_notes_under_no_heading_are_kept(file):
+    table = tables.read_table(file("text,cate\u0301gorie,,\nfine,a,,\nodd,b,check this,\n"), "text", "Catégorie")
+    assert [row.cells for row in table.rows] == [["fine", "a", ""], ["odd", "b", "check this"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "null\r\nice cream\r\n\r\nEnglish\r\n",
+        'Term\nnull\n"ice cream"\nEnglish\n',
+        "null;;\nice cream;;\n;;\nEnglish;;\n",
+        "null, ice cream, English",
+        "null\t12\nice cream\t7\nEnglish\t1\n",
+        'My glossary,,\nNo.,Term,Definition\n1,null,"none, nothing"\n2,ice cream,\n3,,to do\n4,English,a language\n',
+        "English;French\nnull;\nice cream;glace\nEnglish;anglais\n",
+        "English,French\nnull,\nice cream,\nEnglish,\n",
+    ],
+)
+def test_a_word_list_is_the_same_however_it_was_laid_out(file, text):
+    assert tables.read_words(file(text)) == ["null", "ice cream", "English"]
+
+
+def test_a_word_list_that_could_be_a_table_is_not_guessed_at(file):
+    with pytest.raises(FormatError, match=r"line 1 has several columns.*heading 'word'"):
+        tables.read_words(file("cat,dog\nred,blue\n"))
+    assert tables.read_words(file('# marks\n,\n"\nx\n'), comment="#") == [",", '"', "x"]

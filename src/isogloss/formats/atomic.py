@@ -120,6 +120,6 @@ def _obstacle(path: PathLike, target: Path) -> str | None:
 
 def _is_same(path: Path, other: Path | int) -> bool:
     try:
-        return os.path.samestat(path.stat(), os.stat(other))
+        return os.path.samestat(path.stat(), os.stat(other))  # noqa: PTH116
     except OSError:
         return False
