@@ -1,15 +1,16 @@
 """Associations and topics: what they find in a real article, and their time beside a plain loop over gensim.
 
-python benchmarks/associations.py [quality] [speed]
+python benchmarks/associations.py [quality] [speed] [topics]
 """
 
 import gzip
 import re
 import sys
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 
+import networkx as nx
 from harness import DATA, print_header, print_row, timed
 
 import isogloss
@@ -43,40 +44,66 @@ def quality(english):
         print(f"{number}. {share([topic]):.1%}", *topic.words[:10])
 
 
-def plain_loop(text, vectors):
-    stop = stop_words("en")
-    words = [word for word in re.findall("[a-z]{4,}", text.lower()) if word not in stop]
+def plain_pairs(text, vectors, language):
+    stop = stop_words(language)
+    words = [word for word in re.findall("[a-zß-ÿœ]{4,}", text.lower()) if word not in stop]
     pairs = [pair for pair in Counter(pairwise(words)) if pair[0] in vectors and pair[1] in vectors]
     return sorted((vectors.similarity(*pair), pair) for pair in pairs)
 
 
-def speed(english):
-    import gensim
+def plain_topics(text, vectors, language):
+    graph = nx.Graph()
+    graph.add_weighted_edges_from((*pair, float(x)) for x, pair in plain_pairs(text, vectors, language) if x > 0.1)
+    ranks = nx.pagerank(graph)
+    return [sorted(words, key=ranks.get, reverse=True) for words in nx.community.louvain_communities(graph, seed=1)]
 
-    peer = gensim.models.KeyedVectors(english.vector_size)
-    peer.add_vectors(english.index_to_key, english.vectors.astype("float32"))
+
+def column(name, place):
+    with gzip.open(DATA / "parallel" / f"{name}.tsv.gz", "rt") as table:
+        return [line.rstrip("\n").split("\t")[place] for line in table]
+
+
+def texts():
+    """Each with its name and language."""
     with gzip.open(DATA / "corpora" / "en.txt.gz", "rt") as corpus:
         wikipedia = corpus.read(25_000_000)
-    with gzip.open(DATA / "parallel" / "tatoeba.en-de.tsv.gz", "rt") as table:
-        tatoeba = " ".join(line.partition("\t")[0] for line in table)
-    article = (DATA / "documents" / "psychoanalysis.txt").read_text()
-    texts = [("Article", article), *(("Wikipedia", wikipedia[:size]) for size in (625_000, 6_250_000, 25_000_000))]
-    print_header("gensim")
-    for name, text in [*texts, ("Tatoeba sentences", tatoeba)]:
-        words = len(text.split())
-        repeats = 3 if words < 200_000 else 1
-        peer_seconds, _ = timed(partial(plain_loop, text, peer), repeats)
-        seconds, pairs = timed(partial(isogloss.associations, text, english), repeats)
-        notes = f"{len(pairs):,} pairs, {seconds / words * 1e6:.2f} µs a word"
-        print_row(f"{name}, {words:,} words", peer_seconds, seconds, notes)
-        del pairs
-    print()
-    for name, text in texts[:3]:
-        seconds, topics = timed(lambda: isogloss.word_graph(text, english).topics())  # noqa: B023
-        print(f"Graph and topics, {name}, {len(text.split()):,} words: {seconds:.2f} s, {len(topics)} topics")
+    yield "A paragraph", "en", wikipedia[:1200]
+    yield "The article", "en", (DATA / "documents" / "psychoanalysis.txt").read_text()
+    yield "Europarl, German", "de", "\n".join(column("europarl.en-de", 1)[:700])
+    yield "Wikipedia", "en", wikipedia[:625_000]
+    yield "Europarl, French", "fr", "\n".join(column("europarl.en-fr", 1))
+    yield "Tatoeba sentences", "en", " ".join(column("tatoeba.en-de", 0))
+    yield "Wikipedia", "en", wikipedia[:6_250_000]
+    yield "Wikipedia", "en", wikipedia
+
+
+@cache
+def both_vectors(language):
+    import gensim
+
+    ours = isogloss.load(DATA / "vectors" / f"{language}.npz")
+    peer = gensim.models.KeyedVectors(ours.vector_size)
+    peer.add_vectors(ours.index_to_key, ours.vectors.astype("float32"))
+    return ours, peer
+
+
+def race(plain, job, found, most_words):
+    print_header("gensim", "networkx")
+    for name, language, text in texts():
+        if (words := len(text.split())) <= most_words:
+            ours, peer = both_vectors(language)
+            repeats = 5 if words < 20_000 else 1
+            peer_seconds = timed(partial(plain, text, peer, language), repeats)[0]
+            seconds, count = timed(lambda: len(job(text, ours)), repeats)  # noqa: B023
+            notes = f"{count:,} {found}, {seconds / words * 1e6:.2f} µs a word"
+            print_row(f"{name}, {words:,} words", peer_seconds, seconds, notes)
 
 
 if __name__ == "__main__":
-    vectors = isogloss.load(DATA / "vectors" / "en.npz")
-    for part in sys.argv[1:] or ["quality", "speed"]:
-        {"quality": quality, "speed": speed}[part](vectors)
+    parts = sys.argv[1:] or ["quality", "speed", "topics"]
+    if "quality" in parts:
+        quality(isogloss.load(DATA / "vectors" / "en.npz"))
+    if "speed" in parts:
+        race(plain_pairs, isogloss.associations, "pairs", 5_000_000)
+    if "topics" in parts:
+        race(plain_topics, lambda text, vectors: isogloss.word_graph(text, vectors).topics(), "topics", 1_100_000)

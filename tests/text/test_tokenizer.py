@@ -5,7 +5,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from isogloss import IsoglossError, Word2Vec, tokenize
-from isogloss.text.tokenizer import find_words, fold
+from isogloss.text.tokenizer import fold, split_words
 
 READINGS = {
     "Don’t, don't, donʼt, don`t, don´t": "don't don't don't don't don't",
@@ -70,7 +70,7 @@ def test_the_short_cut_for_ascii_changes_nothing(text):
 @many
 @given(texts)
 def test_found_words_fold_into_the_tokens(text):
-    assert [word for found in find_words(text) if (word := fold(found[0]))] == tokenize(text)
+    assert [word for written in split_words(text)[1::2] if (word := fold(written))] == tokenize(text)
 
 
 @pytest.mark.parametrize("missing", [None, float("nan"), b"bytes", ["a", "list"]])

@@ -1,21 +1,23 @@
 """The directed graph of a text's word pairs (Word2Vec2Graph)."""
 
 import re
-from collections.abc import Iterable
-from itertools import islice, pairwise
+from collections.abc import Iterable, Mapping
+from itertools import chain, islice, pairwise
+from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import networkx as nx
 import numpy as np
+from scipy.sparse import coo_array
 
 from isogloss.association import topics
-from isogloss.association.neighbours import Coverage, StopWords, Text, find_neighbours, paired_word
+from isogloss.association.content import Coverage, Text, TextOptions, find_content, paired_word
+from isogloss.association.neighbours import find_neighbours, uncollected
 from isogloss.association.topics import Topic
 from isogloss.errors import DataError, SettingError
 from isogloss.formats.atomic import writing
 from isogloss.formats.streams import PathLike
-from isogloss.text.splitter import Tokenizer
 from isogloss.vectors.keyed import KeyedVectors
 from isogloss.vectors.search import unit
 
@@ -51,7 +53,19 @@ class WordGraph(nx.DiGraph):
     """
 
     coverage = Coverage(None, 0, 0, [], False)
-    _units: dict[str, np.ndarray] | None = None
+    _units: Mapping[str, np.ndarray] = {}
+
+    def __repr__(self) -> str:
+        return f"<WordGraph of {len(self):,} words and {self.number_of_edges():,} pairs>"
+
+    def unit_vectors(self, words: Iterable[str]) -> np.ndarray:
+        """A row of unit length for each of these words of the graph."""
+        try:
+            return np.array([self._units[word] for word in words])
+        except KeyError as error:
+            raise DataError(
+                f"this graph has no vector for {error.args[0]!r}: use one from word_graph, or a copy or part of one"
+            ) from None
 
     def topics(
         self,
@@ -77,25 +91,25 @@ class WordGraph(nx.DiGraph):
             raise SettingError(f"resolution goes with method='communities', and is above 0; got {resolution}")
         if not 0 <= similar <= 100 or min_size < 2:
             raise SettingError(f"similar must be from 0 to 100 and min_size 2 or more, not {similar} and {min_size}")
-        if self._units is None or not self._units.keys() >= set(self):
-            raise DataError("topics need the words' vectors: use a graph from word_graph, or a copy or subgraph of one")
         if not self:
             return []
+        words, units = list(self), self.unit_vectors(self)
+        counts = np.array([count for _, count in self.nodes(data="count")])
         if method == "components":
-            groups = topics.components(self, *(band or (0.5, 1)))
+            from scipy.sparse.csgraph import connected_components
+
+            (low, high), (cosines, links) = band or (0.5, 1), self._matrices("weight", "strength")
+            links.data *= (low <= cosines.data) & (cosines.data <= high)
+            links.eliminate_zeros()
+            labels = connected_components(links, connection="weak")[1]
         else:
-            groups = topics.communities(self, self._units, similar, resolution, seed)
-        found = [
-            topics.describe(group, self, self._units)
-            for group in groups
-            if min_size <= len(group) <= (max_size or len(self))
-        ]
-        return topics.weightiest_first(found, self, self._units)
+            labels, links = topics.communities(self._matrices("count")[0], units, counts, similar, resolution, seed)
+        return topics.describe(words, units, counts, labels, links, range(min_size, (max_size or len(self)) + 1))
 
     def ranking(self) -> list[RankedWord]:
         """All words, by their PageRank in this graph."""
-        ranks = nx.pagerank(self, weight="strength")
-        rows = [RankedWord(word, float(ranks[word]), count) for word, count in self.nodes(data="count")]
+        ranks = topics.pagerank(self._matrices("strength")[0], np.ones(len(self)), 0.85).tolist()
+        rows = [RankedWord(word, rank, count) for (word, count), rank in zip(self.nodes("count"), ranks, strict=True)]
         return sorted(rows, key=lambda row: -row.pagerank)
 
     def links(self, word: str) -> list[Link]:
@@ -138,54 +152,49 @@ class WordGraph(nx.DiGraph):
     def subgraph(self, nodes: Iterable[str]) -> "WordGraph":
         return self._with_vectors(super().subgraph(nodes))
 
+    def edge_subgraph(self, edges: Iterable[tuple[str, str]]) -> "WordGraph":
+        return self._with_vectors(super().edge_subgraph(edges))
+
+    def reverse(self, copy: bool = True) -> "WordGraph":
+        return self._with_vectors(super().reverse(copy))
+
     def _with_vectors(self, graph: "WordGraph") -> "WordGraph":
         graph.coverage, graph._units = self.coverage, self._units
         return graph
 
+    def _matrices(self, *names: str) -> list[coo_array]:
+        """These attributes of the edges, with nodes in the graph's order. NetworkX's own export is far slower."""
+        rows = {word: row for row, word in enumerate(self)}
+        following = list(map(dict(self.adjacency()).__getitem__, self))
+        first = np.arange(len(rows)).repeat(list(map(len, following)))
+        second = np.fromiter(map(rows.__getitem__, chain.from_iterable(following)), int)
+        edges = list(chain.from_iterable(others.values() for others in following))
+        columns = (np.fromiter(map(itemgetter(name), edges), float) for name in names)
+        return [coo_array((column, (first, second)), shape=(len(rows), len(rows))) for column in columns]
 
-def word_graph(
-    text: Text,
-    vectors: KeyedVectors,
-    *,
-    language: str | None = None,
-    stop_words: StopWords = None,
-    keep: Iterable[str] = (),
-    min_length: int | None = None,
-    min_count: int = 1,
-    names: bool = False,
-    raw: bool = False,
-    tokenizer: Tokenizer | None = None,
-) -> WordGraph:
-    """The graph of a text (a `str`) or a file (a `Path`). The options are those of `associations`.
 
-    Here a pair may reach across any punctuation within a sentence, since the items of a list belong to one topic.
+def word_graph(text: Text, vectors: KeyedVectors | PathLike, **options: Unpack[TextOptions]) -> WordGraph:
+    """The graph of a text (a `str`) or a file (a `Path`).
+
+    The options are those of `associations`: `language`, `stop_words`, `keep`, `min_length`, `min_count`, `names`,
+    `raw` and `tokenizer`. Here a pair may reach across any punctuation within a sentence, since the items of a list
+    belong to one topic.
     """
-    found = find_neighbours(
-        text,
-        vectors,
-        language=language,
-        stop_words=stop_words,
-        keep=keep,
-        min_length=min_length,
-        min_count=min_count,
-        names=names,
-        raw=raw,
-        tokenizer=tokenizer,
-        close=False,
-    )
-    words, paired = found.words, np.union1d(found.first, found.second).tolist()
+    content = find_content(text, vectors, options)
+    found, units = find_neighbours(content, options, close=False), unit(content.vectors)
+    words, counts = np.array(content.words, object), content.counts.tolist()
     graph = WordGraph()
-    graph.coverage, graph._units = found.coverage, dict(zip(words, unit(found.vectors), strict=True))
-    graph.add_nodes_from((words[row], {"count": int(found.word_counts[row])}) for row in paired)
-    columns = found.first.tolist(), found.second.tolist(), found.cosines().tolist(), found.counts.tolist()
-    graph.add_edges_from(
-        (
-            words[a],
-            words[b],
-            {"weight": cosine, "count": count, "strength": count * max(cosine, 0.01), "sentence": quote},
+    graph.coverage, graph._units = content.coverage, dict(zip(content.words, units, strict=True))
+    cosines = found.cosines(units).astype(float)
+    strengths = found.counts * cosines.clip(min=0.01)
+    columns = words[found.first], words[found.second], cosines, found.counts, strengths, found.sentences
+    paired = np.flatnonzero(np.bincount(np.concatenate([found.first, found.second])))
+    with uncollected():
+        graph.add_nodes_from((words[row], {"count": counts[row]}) for row in paired.tolist())
+        graph.add_edges_from(
+            (first, second, {"weight": cosine, "count": count, "strength": strength, "sentence": sentence})
+            for first, second, cosine, count, strength, sentence in zip(*map(np.ndarray.tolist, columns), strict=True)
         )
-        for a, b, cosine, count, quote in zip(*columns, found.sentences, strict=True)
-    )
     return graph
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from isogloss.association.document import Document
+from isogloss.association.document import Document, lengths
 
 _GERMAN_NOUN_ENDINGS = tuple(
     ending + plural
@@ -25,9 +25,7 @@ def find_names(document: Document, language: str | None, stop: np.ndarray) -> np
     named = marked | (document.capital & ((leads & (lower == 0)[ids]) | (capitals > lower)[ids]))
     # "van", "bin" and their like are short, and hardly ever stand anywhere but before a name.
     before = np.bincount(ids[leads], minlength=size)
-    particles = (
-        (before > 1) & (before > 0.8 * document.counts()) & np.array([len(word) <= 3 for word in document.words])
-    )
+    particles = (before > 1) & (before > 0.8 * document.counts()) & (lengths(document.words) <= 3)
     return named | (leads & particles[ids])
 
 

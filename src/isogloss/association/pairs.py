@@ -4,30 +4,25 @@ import json
 import os
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from itertools import repeat
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
+from isogloss.association.content import Content, Coverage, Text, TextOptions, find_content, paired_word
 from isogloss.association.metric import SymmetryMetric
-from isogloss.association.neighbours import (
-    Coverage,
-    Neighbours,
-    StopWords,
-    Text,
-    find_neighbours,
-    paired_word,
-)
+from isogloss.association.neighbours import Neighbours, find_neighbours, uncollected
 from isogloss.errors import SettingError
 from isogloss.formats.atomic import writing
 from isogloss.formats.streams import PathLike
 from isogloss.formats.tables import write_csv
 from isogloss.progress import progress
-from isogloss.text.splitter import Tokenizer
 from isogloss.vectors.embedding import UnknownWord
 from isogloss.vectors.keyed import KeyedVectors
 from isogloss.vectors.search import unit
 
 _BLOCK = 8192
+_SHOWN = 20
 
 
 class Association(NamedTuple):
@@ -69,6 +64,15 @@ class Associations(list[Association]):
         self.coverage = coverage
         self.score_name = score_name
 
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return self._only(found) if isinstance(index, slice) else found
+
+    def __repr__(self) -> str:
+        """A long list shows only its start, since a notebook would print megabytes."""
+        rows = [*map(repr, self[:_SHOWN]), *[f"... and {len(self) - _SHOWN:,} more"] * (len(self) > _SHOWN)]
+        return "[" + ",\n ".join(rows) + "]"
+
     @property
     def unknown(self) -> list[UnknownWord]:
         """The content words that the vectors lack, most frequent first."""
@@ -79,11 +83,11 @@ class Associations(list[Association]):
         return np.array([row.score for row in self])
 
     def unexpected(self, topn: int | None = 20) -> "Associations":
-        return self._only(self[: _checked(topn)])
+        return self[: _checked(topn)]
 
     def expected(self, topn: int | None = 20) -> "Associations":
         """The other end of the ranking, most expected first."""
-        return self._only(self[::-1][: _checked(topn)])
+        return self[::-1][: _checked(topn)]
 
     def with_word(self, word: str, position: str = "either") -> "Associations":
         """The pairs that have `word` as their "first" or "second" word, or as "either"."""
@@ -116,17 +120,10 @@ class Associations(list[Association]):
 
 def associations(
     text: Text,
-    vectors: KeyedVectors,
+    vectors: KeyedVectors | PathLike,
     *,
     score: str | SymmetryMetric | os.PathLike[str] = "cosine",
-    language: str | None = None,
-    stop_words: StopWords = None,
-    keep: Iterable[str] = (),
-    min_length: int | None = None,
-    min_count: int = 1,
-    names: bool = False,
-    raw: bool = False,
-    tokenizer: Tokenizer | None = None,
+    **options: Unpack[TextOptions],
 ) -> Associations:
     """Score each distinct pair of neighbouring content words in a text (a `str`) or a file (a `Path`).
 
@@ -134,56 +131,49 @@ def associations(
     which is guessed, unless `stop_words` lists your own. Words shorter than `min_length` (3) go too, and so do those
     seen under `min_count` times and, unless `names` is set, names; the words in `keep` always stay.
     `raw` gives the published list: with names, words of four letters up, pairs across sentences, and by score alone.
+    `tokenizer` is a function from a text to its words, for scripts without spaces.
     """
     metric = SymmetryMetric.load(score) if isinstance(score, os.PathLike) else score
     if not isinstance(metric, SymmetryMetric) and metric != "cosine":
         raise SettingError(f"score must be 'cosine', a fitted SymmetryMetric or the Path of one, not {score!r}")
-    found = find_neighbours(
-        text,
-        vectors,
-        language=language,
-        stop_words=stop_words,
-        keep=keep,
-        min_length=min_length,
-        min_count=min_count,
-        names=names,
-        raw=raw,
-        tokenizer=tokenizer,
-        close=True,
-    )
-    scores = _symmetries(found, metric) if isinstance(metric, SymmetryMetric) else found.cosines()
-    surprise = -_standardized(scores) if raw else _surprise(found, scores, metric)
-    order = np.argsort(-surprise, kind="stable")
-    words, sentences = np.array(found.words, object), np.array(found.sentences, object)
-    columns = words[found.first], words[found.second], scores, found.counts, sentences, surprise
-    rows = map(Association._make, zip(*(column[order].tolist() for column in columns), strict=True))
-    return Associations(rows, found.coverage, "symmetry" if isinstance(metric, SymmetryMetric) else "cosine")
+    content = find_content(text, vectors, options)
+    found, units = find_neighbours(content, options, close=True), unit(content.vectors)
+    scores = _symmetries(content, found, metric) if isinstance(metric, SymmetryMetric) else found.cosines(units)
+    surprise = -_standardized(scores) if options.get("raw") else _surprise(content, units, found, scores, metric)
+    order, words = np.argsort(-surprise, kind="stable"), np.array(content.words, object)
+    columns = words[found.first], words[found.second], scores, found.counts, found.sentences, surprise
+    with uncollected():
+        rows = map(
+            tuple.__new__, repeat(Association), zip(*(column[order].tolist() for column in columns), strict=True)
+        )
+        return Associations(rows, content.coverage, "symmetry" if isinstance(metric, SymmetryMetric) else "cosine")
 
 
-def _symmetries(found: Neighbours, metric: SymmetryMetric) -> np.ndarray:
+def _symmetries(content: Content, found: Neighbours, metric: SymmetryMetric) -> np.ndarray:
     scores = np.empty(len(found.first), np.float32)
     size = 64 if metric.network else _BLOCK
     with progress("Scoring pairs", len(scores)) as bar:
         for start in range(0, len(scores), size):
             block = slice(start, start + size)
-            scores[block] = metric.score(found.vectors[found.first[block]], found.vectors[found.second[block]])
+            scores[block] = metric.score(content.vectors[found.first[block]], content.vectors[found.second[block]])
             bar.advance(size)
     return scores
 
 
-def _surprise(found: Neighbours, scores: np.ndarray, metric: SymmetryMetric | str) -> np.ndarray:
+def _surprise(
+    content: Content, units: np.ndarray, found: Neighbours, scores: np.ndarray, metric: SymmetryMetric | str
+) -> np.ndarray:
     """How far each score falls short of what its words lead one to expect, weighted by the evidence for the pair."""
     # A rare or off-topic word scores low with everything. Its score with the text's average word predicts by how much.
-    units = unit(found.vectors)
     average = units.mean(0)
     if isinstance(metric, SymmetryMetric) and np.ptp(average) > 0:
-        typical = metric.score(found.vectors, average * np.linalg.norm(found.vectors, axis=1).mean())
+        typical = metric.score(content.vectors, average * np.linalg.norm(content.vectors, axis=1).mean())
     else:
         typical = units @ average
     expected, observed = _standardized(typical[found.first] + typical[found.second]), _standardized(scores)
     slope = max(expected @ observed, 0) / (len(scores) + 50)  # a handful of pairs is too few to fit a line to
     shortfall = -_standardized(observed - slope * expected)
-    rarer = np.minimum(found.word_counts[found.first], found.word_counts[found.second])
+    rarer = np.minimum(content.counts[found.first], content.counts[found.second])
     return shortfall * (1 + np.log(found.counts)) * rarer / (rarer + 1) / (1 + found.gaps / 2)
 
 

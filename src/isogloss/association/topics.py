@@ -1,12 +1,13 @@
 """Topics: the groups that a word graph falls into."""
 
 import math
-from collections import Counter
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
+from scipy.sparse import coo_array, csr_array
 
+from isogloss.association.communities import louvain
+from isogloss.association.neighbours import pair_products
 from isogloss.vectors.search import top_k, unit
 
 _ENOUGH_RECURRING = 100
@@ -24,76 +25,60 @@ class Topic(NamedTuple):
 
 
 def communities(
-    graph: nx.DiGraph, units: dict[str, np.ndarray], similar: int, resolution: float | None, seed: int
-) -> list[nx.Graph]:
-    """Louvain communities of the recurring words, each without the words that do not fit its meaning."""
-    counts = Counter(dict(graph.nodes(data="count")))
-    recurring = sum(count > 1 for count in counts.values())
-    words = [
-        word
-        for word, _ in counts.most_common(
-            min(recurring, _MOST_WORDS) if recurring >= _ENOUGH_RECURRING else _MOST_WORDS
-        )
-    ]
-    matrix = np.array([units[word] for word in words])
+    pairs: coo_array, units: np.ndarray, counts: np.ndarray, similar: int, resolution: float | None, seed: int
+) -> tuple[np.ndarray, coo_array]:
+    """Each word's Louvain community, and the links that made them. `pairs` holds how often each pair occurs.
+
+    A word that does not recur, or does not fit its community's meaning, gets -1.
+    """
+    recurring = int((counts > 1).sum())
+    rows = np.argsort(-counts, kind="stable")[: recurring if recurring >= _ENOUGH_RECURRING else None][:_MOST_WORDS]
     # All words of a text share a direction, which would tie the vaguest ones to everything.
-    matrix = unit(matrix - matrix.sum(0) / (len(words) + 20))
-    rows = {word: row for row, word in enumerate(words)}
-
-    weights: dict[tuple[int, int], float] = {}
-
-    def link(a: int, b: int, cosine: float, strength: float) -> None:
-        if cosine > _LEAST_LINK:
-            ends = min(a, b), max(a, b)
-            weights[ends] = weights.get(ends, 0) + cosine * cosine * strength
-
-    for first, second, count in graph.edges(data="count"):
-        if first in rows and second in rows:
-            link(rows[first], rows[second], float(matrix[rows[first]] @ matrix[rows[second]]), math.sqrt(count))
+    matrix = unit(units[rows] - units[rows].sum(0) / (len(rows) + 20))
+    pairs = pairs.tocsr()[rows][:, rows].tocoo()
     # A text puts few of its related words side by side, so its pairs alone give chains rather than topics.
-    if similar:
-        cosines, nearest = top_k(matrix, matrix, similar, exclude=np.arange(len(words)))
-        for row, (others, values) in enumerate(zip(nearest.tolist(), cosines.tolist(), strict=True)):
-            for other, cosine in zip(others, values, strict=True):
-                link(row, other, cosine, 0.5)
+    nearest = top_k(matrix, matrix, min(similar, len(rows) - 1), exclude=np.arange(len(rows)))[1]
+    first = np.concatenate([pairs.row, np.arange(len(rows)).repeat(nearest.shape[1])])
+    second = np.concatenate([pairs.col, nearest.ravel()])
+    cosines = pair_products(matrix, first, second)
+    weights = cosines**2 * np.concatenate([np.sqrt(pairs.data), np.full(nearest.size, 0.5)])
+    linked = cosines > _LEAST_LINK
+    links = csr_array((weights[linked], (first[linked], second[linked])), shape=pairs.shape)
+    links += links.T
 
-    links: nx.Graph = nx.Graph()
-    links.add_weighted_edges_from((a, b, weight) for (a, b), weight in weights.items())
-    resolution = resolution or max(1, math.sqrt(len(words)) / 9)
-    groups = []
-    for community in nx.community.louvain_communities(links, resolution=resolution, seed=seed):
-        members = np.array(sorted(community))
-        fit = np.einsum("ij,ij->i", matrix[members], unit(matrix[members].sum(0) - matrix[members]))
-        kept = members[fit > _LEAST_FIT].tolist()
-        groups.append(nx.relabel_nodes(links.subgraph(kept), {row: words[row] for row in kept}))
-    return groups
-
-
-def components(graph: nx.DiGraph, low: float, high: float) -> list[nx.Graph]:
-    """The connected components among the pairs whose cosine lies from `low` to `high`."""
-    links: nx.DiGraph = nx.DiGraph()
-    links.add_weighted_edges_from(
-        (first, second, edge["strength"])
-        for first, second, edge in graph.edges(data=True)
-        if low <= edge["weight"] <= high
-    )
-    return [links.subgraph(component) for component in nx.weakly_connected_components(links)]
+    found = louvain(links, resolution or max(1, math.sqrt(len(rows)) / 9), seed)
+    fit = np.vecdot(matrix, unit(_sums(matrix, found)[found] - matrix))
+    labels = np.full(len(counts), -1)
+    labels[rows] = np.where(fit > _LEAST_FIT, found, -1)
+    edges = links.tocoo()
+    return labels, coo_array((edges.data, (rows[edges.row], rows[edges.col])), shape=(len(counts), len(counts)))
 
 
-def describe(group: nx.Graph, graph: nx.DiGraph, units: dict[str, np.ndarray]) -> Topic:
-    counts = {word: graph.nodes[word]["count"] for word in sorted(group)}
-    ranks = nx.pagerank(group, alpha=0.6, personalization=counts)
-    total, size = np.sum([units[word] for word in counts], axis=0), len(counts)
-    coherence = float(total @ total - size) / (size * (size - 1))
-    return Topic(sorted(counts, key=lambda word: -round(ranks[word], 9)), sum(counts.values()), coherence)
+def describe(
+    words: list[str], units: np.ndarray, counts: np.ndarray, labels: np.ndarray, links: coo_array, sizes: range
+) -> list[Topic]:
+    """The groups of `sizes`, by how much of the text each takes up, discounted where it is as vague as the whole."""
+    inside = labels[links.row] == labels[links.col]
+    links = coo_array((links.data[inside], (links.row[inside], links.col[inside])), shape=links.shape)
+    ranks = pagerank(links, counts, 0.6).round(12)  # of all groups at once, since no link is left between them
+    order = np.lexsort((np.array(words, object), -ranks, labels))
+    average, weighted = unit(units.sum(0)), []
+    for members in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
+        if labels[members[0]] >= 0 and (size := len(members)) in sizes:
+            total, count = units[members].sum(0), int(counts[members].sum())
+            topic = Topic([words[row] for row in members], count, float(total @ total - size) / (size * (size - 1)))
+            weighted.append((-round(count * (1 - float(unit(total) @ average) ** 2), 3), topic))
+    return [topic for _, topic in sorted(weighted)]
 
 
-def weightiest_first(topics: list[Topic], graph: nx.DiGraph, units: dict[str, np.ndarray]) -> list[Topic]:
-    """By how much of the text each takes up, discounted where its words are as vague as the text's average word."""
-    average = unit(np.sum([units[word] for word in graph], axis=0))
+def pagerank(links: coo_array, restarts: np.ndarray, alpha: float) -> np.ndarray:
+    """Ranks that sum to one. A walk restarts at each node in proportion to `restarts`, and always from a dead end."""
+    steps = csr_array((alpha * links.data / links.sum(axis=1)[links.row], (links.col, links.row)), shape=links.shape)
+    ranks = restarts
+    for _ in range(math.ceil(math.log(1e-9, alpha))):
+        ranks = restarts + steps @ ranks
+    return ranks / ranks.sum()
 
-    def weight(topic: Topic) -> float:
-        centre = unit(np.sum([units[word] for word in topic.words], axis=0))
-        return topic.count * (1 - float(centre @ average) ** 2)
 
-    return sorted(topics, key=lambda topic: (-round(weight(topic), 3), topic.words))
+def _sums(matrix: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return csr_array((np.ones(len(labels), np.float32), (labels, np.arange(len(labels))))) @ matrix

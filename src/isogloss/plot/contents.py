@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from isogloss.alignment.joint import Alignment
+from isogloss.association.content import Text
 from isogloss.association.metric import SymmetryMetric
-from isogloss.association.neighbours import Text
 from isogloss.association.pairs import Association, associations
 from isogloss.errors import DataError
 from isogloss.formats.streams import read_text

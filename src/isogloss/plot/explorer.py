@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from isogloss.alignment.aligning import Vectors
 from isogloss.alignment.joint import Alignment
+from isogloss.association.content import Text
 from isogloss.association.metric import SymmetryMetric
-from isogloss.association.neighbours import Text
 from isogloss.errors import SettingError, UnknownOptionError
 from isogloss.formats.atomic import check_writable, replacing
 from isogloss.formats.streams import PathLike

@@ -7,8 +7,8 @@ import networkx as nx
 import numpy as np
 import plotly.graph_objects as go
 
+from isogloss.association.content import paired_word
 from isogloss.association.graph import WordGraph
-from isogloss.association.neighbours import paired_word
 from isogloss.association.topics import Topic
 from isogloss.errors import DataError, SettingError
 from isogloss.plot.layout import principal_plane
@@ -80,9 +80,7 @@ def _strongest(edges: list[tuple[int, int, dict]], count: int) -> list[tuple[int
 
 def _bridges(graph: WordGraph, words: list[str], links: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """The fewest and closest ties of meaning that join up words which never meet in the text."""
-    if graph._units is None:
-        raise DataError("a topic's graph needs the words' vectors: use a graph from word_graph, or a subgraph of one")
-    units = np.array([graph._units[word] for word in words])
+    units = graph.unit_vectors(words)
     closeness = 2 + units @ units.T
     for first, second in links:
         closeness[first, second] = closeness[second, first] = 4

@@ -82,7 +82,7 @@ def telling_first(keys: list[Any]) -> list[Any]:
     """Frequent keys, with stop words, numbers and single letters moved to the end: as labels they say little."""
     from isogloss.text import stopwords
 
-    language = stopwords.guess_language({str(key).lower(): 1 for key in keys[:200]})
+    language = stopwords.language_of_keys(keys)
     dull = stopwords.stop_words(language) if language else frozenset()
 
     def says_little(key: Any) -> bool:

@@ -25,18 +25,16 @@ def split_sentences(text: str) -> list[str]:
     >>> split_sentences('Dreams\\nDr. S. Freud asked "Why?" Nobody knew, i.e. not\\nyet.')
     ['Dreams', 'Dr. S. Freud asked "Why?"', 'Nobody knew, i.e. not yet.']
     """
-    sentences = []
-    for paragraph in _paragraphs(text):
-        start = 0
-        for end in (*(found.end() for found in _END.finditer(paragraph)), len(paragraph)):
-            if sentence := paragraph[start:end].strip():
-                sentences.append(sentence)
-            start = end
-    return sentences
+    marked = _END.sub("\\g<0>\n", "\n".join(_paragraphs(text)))
+    return list(filter(None, map(str.strip, marked.split("\n"))))
 
 
 def _paragraphs(text: str) -> Iterator[str]:
-    lines = [" ".join(line.split()) for line in text.splitlines()]
+    # Of all white space only the plain space is printable, so most lines need not be taken apart.
+    lines = [
+        line.strip() if line.isprintable() and "  " not in line else " ".join(line.split())
+        for line in text.splitlines()
+    ]
     lengths = sorted(filter(None, map(len, lines))) or [0]
     usual = lengths[len(lengths) * 9 // 10]
     full = max(25, 0.65 * usual) if usual <= _WIDEST_WRAP else math.inf

@@ -1,6 +1,6 @@
 """Stop words of the common languages, and telling a text's language by them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 import stop_words as package
@@ -98,9 +98,14 @@ def guess_language(counts: Mapping[str, float], *, likely: str | None = None) ->
     It takes three different stop words and a tenth of all words to decide, so a few words give `likely`.
     """
     shares = {}
-    total = sum(counts.values())
+    total, words = sum(counts.values()), set(counts)
     for code in languages():
-        found = [counts[word] for word in stop_words(code) if word in counts]
+        found = [counts[word] for word in stop_words(code) & words]
         if code == likely or (len(found) >= 3 and sum(found) >= total / 10):
             shares[code] = sum(found) * (1.5 if code == likely else 1)
     return max(shares, key=shares.__getitem__, default=None)
+
+
+def language_of_keys(keys: Sequence[object]) -> str | None:
+    """Vector files put their most frequent words first, and those are stop words."""
+    return guess_language({str(key).lower(): 1 for key in keys[:200]})

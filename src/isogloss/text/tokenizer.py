@@ -4,8 +4,8 @@ No word reaches across white space, so a text's words are those of its white-spa
 The corpus reader relies on that to tokenise each distinct chunk only once.
 """
 
+import re
 import unicodedata
-from collections.abc import Iterator
 
 import regex
 
@@ -22,13 +22,17 @@ _ELIDED = (
 _INNER = r"(?<=[\p{L}\p{M}])['’ʼ`´·׳״\u200c\u200d](?=[\p{L}\p{M}])|(?<=\d)[.,](?=\d)|_+|\u00ad"
 _LETTER = r"[\p{L}\p{N}--ʼ]"  # Unicode counts that apostrophe as a letter
 _RUN = r"[\p{L}\p{N}\p{M}--ʼ]"
-_WORD = regex.compile(rf"(?V1){_ELIDED}|{_LETTER}{_RUN}*(?:(?:{_INNER}){_RUN}+)*")
+_WORD = regex.compile(rf"(?V1)({_ELIDED}|{_LETTER}{_RUN}*(?:(?:{_INNER}){_RUN}+)*)")
 
-_COMPATIBILITY_FORMS = regex.compile(r"[\ufb00-\ufdef\ufe70-\ufefc\uff10-\uff9f]+")  # ligatures, wide letters
-_SPELLING = str.maketrans("’ʼ`´", "''''", "\u00ad\u0640\ufe0e\ufe0f")  # soft hyphen, tatweel, emoji selectors
-_TURKISH = regex.compile("[ğĞıİşŞ]")
+_COMPATIBILITY = "\ufb00-\ufdef\ufe70-\ufefc\uff10-\uff9f"  # ligatures, wide letters
+_DECORATION = "\u00ad\u0640\ufe0e\ufe0f"  # soft hyphen, tatweel, emoji selectors
+_COMPATIBILITY_FORMS = re.compile(f"[{_COMPATIBILITY}]+")
+_SPELLING = str.maketrans("’ʼ`´", "''''", _DECORATION)
+_TURKISH = re.compile("[ğĞıİşŞ]")
 # Turkish avoids two vowels in a row; Iaşi does not.
-_DOTLESS_CAPITAL = regex.compile("(?<![aeiouAEOU])I(?![aeiouAEOU])")
+_DOTLESS_CAPITAL = re.compile("(?<![aeiouAEOU])I(?![aeiouAEOU])")
+# What needs more than lower case. Sigma's small form depends on where its word ends.
+_INTRICATE = re.compile(f"[{_COMPATIBILITY}{_DECORATION}ʼ´ğĞıİşŞΣ]")
 
 
 def tokenize(text: str) -> list[str]:
@@ -39,23 +43,43 @@ def tokenize(text: str) -> list[str]:
     """
     if not isinstance(text, str):
         raise DataError(f"a text must be a string, not {text!r:.60}; drop missing values, or make them ''")
-    if text.isascii():
-        lower = text.lower()
-        return [lower] if lower.isalnum() else _WORD.findall(lower.replace("`", "'"))
-    return [word for written in _WORD.findall(text) if (word := fold(written))]
+    lower = _lowered(text)
+    if lower is None:
+        return [word for written in _WORD.findall(text) if (word := fold(written))]
+    if lower.isalnum():
+        return [lower]
+    words = []
+    for chunk in lower.split():  # most need no pattern, which is several times slower than these tests
+        if chunk.isalnum():
+            words.append(chunk)
+        elif (bare := chunk.strip('.,;:!?"()')).isalnum():
+            words.append(bare)
+        elif bare:
+            words += _WORD.findall(bare)
+    return words
 
 
-def find_words(text: str) -> Iterator[regex.Match[str]]:
-    """Each word as it is written, with its place in the text. `fold` turns it into its token."""
-    return _WORD.finditer(text)
+def split_words(text: str) -> list[str]:
+    """What lies between the words, alternating with each word as it is written. `fold` turns that into its token."""
+    return _WORD.split(text)
 
 
 def fold(written: str) -> str:
     """The token of one written word; empty if it held nothing but decoration."""
-    if written.isascii():
-        return written.lower().replace("`", "'")
+    if (lower := _lowered(written)) is not None:
+        return lower
     word = _COMPATIBILITY_FORMS.sub(lambda found: unicodedata.normalize("NFKC", found[0]).replace(" ", ""), written)
     word = unicodedata.normalize("NFC", word.translate(_SPELLING))
     if _TURKISH.search(word):
         word = _DOTLESS_CAPITAL.sub("ı", word).replace("İ", "i")
     return unicodedata.normalize("NFC", word.lower())
+
+
+def _lowered(text: str) -> str | None:
+    """The text in lower case with plain apostrophes, if that is all that `fold` would do to its words."""
+    lower = text.lower().replace("`", "'")
+    if text.isascii():
+        return lower
+    if _INTRICATE.search(text) or not unicodedata.is_normalized("NFC", text):
+        return None
+    return lower.replace("’", "'") if unicodedata.is_normalized("NFC", lower) else None

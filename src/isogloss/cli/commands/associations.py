@@ -9,7 +9,7 @@ import typer
 from isogloss.cli.output import JsonOption, note, print_json, print_rows
 
 if TYPE_CHECKING:
-    from isogloss.association.neighbours import Coverage
+    from isogloss.association.content import Coverage
 
 app = typer.Typer()
 
