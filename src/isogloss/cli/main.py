@@ -1,8 +1,5 @@
 """The `isogloss` program."""
 
-import os
-import sys
-import warnings
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -10,8 +7,7 @@ import typer
 from typer.core import TyperGroup
 
 import isogloss
-from isogloss.cli.output import note, printable
-from isogloss.errors import IsoglossError
+from isogloss.cli.ending import tidy_ending
 
 # The groups of commands, as a newcomer meets them.
 _ORDER = ["training", "queries", "convert", "plots", "alignment", "classify", "associations", "symmetry"]
@@ -55,14 +51,5 @@ def build_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: note(f"warning: {message}")
-            build_app()(arguments, prog_name="isogloss")
-    except BrokenPipeError:  # as under `| head`; Python would complain again when it flushes at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(141)
-    except (IsoglossError, OSError, MemoryError) as error:
-        message = str(error) or "out of memory"
-        print("error:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
-        sys.exit(1)
+    with tidy_ending():
+        build_app()(arguments, prog_name="isogloss")

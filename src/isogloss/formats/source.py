@@ -14,8 +14,9 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from isogloss.errors import FormatError
+from isogloss.formats.atomic import scratch_folder
 from isogloss.formats.blocks import temporary_space
-from isogloss.formats.streams import PathLike, open_bytes, reading
+from isogloss.formats.streams import PathLike, expanded, open_bytes, reading
 from isogloss.progress import progress
 
 HEAD_BYTES = 1 << 16
@@ -42,10 +43,9 @@ class Source:
         if self.file is not None:
             yield self.file
             return
-        # Windows will not delete a file that is still mapped.
-        with tempfile.TemporaryDirectory(prefix="isogloss-", ignore_cleanup_errors=True) as folder:
-            copy = Path(folder, Path(self.name).name)
-            with temporary_space(), progress("Unpacking"), copy.open("wb") as out:
+        with temporary_space(), scratch_folder(tempfile.gettempdir(), "unpacking") as folder:
+            copy = folder / Path(self.name).name
+            with progress("Unpacking"), copy.open("wb") as out:
                 out.write(self.head)
                 shutil.copyfileobj(self.stream, out, 1 << 20)
             yield copy
@@ -55,7 +55,7 @@ class Source:
 def open_source(path: PathLike) -> Iterator[Source]:
     """Open a file, the only file in a zip, or `archive.zip/member`. A zip of NumPy arrays stays as it is."""
     name = os.fspath(path)
-    file = Path(path).expanduser()
+    file = expanded(path)
     archive = next((parent for parent in file.parents if parent.is_file()), None)
     if archive is not None and zipfile.is_zipfile(archive):
         wanted = file.relative_to(archive).as_posix()

@@ -29,10 +29,9 @@ def convert(
     as_json: JsonOption = False,
 ) -> None:
     """Write vectors in another format, or make them smaller."""
-    from pathlib import Path
-
     from isogloss.errors import SettingError
     from isogloss.formats.atomic import check_writable
+    from isogloss.formats.streams import expanded
     from isogloss.vectors.loading import load
     from isogloss.vectors.reducing import reduce
     from isogloss.vectors.saving import choose_format, save
@@ -54,6 +53,6 @@ def convert(
         "words": len(smaller),
         "dimensions": smaller.vector_size,
         "subwords": smaller.infers_unseen_words,
-        "bytes": Path(output).expanduser().stat().st_size,
+        "bytes": expanded(output).stat().st_size,
     }
     print_fields(summary, as_json)
