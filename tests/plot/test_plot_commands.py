@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose
 
 import isogloss
 from isogloss import plot
-from isogloss.plot.sources import read_groups, read_words
+from isogloss.formats.tables import read_words
+from isogloss.plot.sources import read_groups
 
 
 @pytest.fixture

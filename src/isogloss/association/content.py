@@ -17,7 +17,6 @@ from isogloss.text import stopwords
 from isogloss.text.segmentation import check_segmented
 from isogloss.text.splitter import Tokenizer
 from isogloss.text.tokenizer import tokenize
-from isogloss.text.wordlists import read_entries
 from isogloss.vectors.embedding import UnknownWord
 from isogloss.vectors.keyed import KeyedVectors
 from isogloss.vectors.loading import load
@@ -179,7 +178,7 @@ def _among(words: Iterable[str], listed: frozenset[str]) -> np.ndarray:
 
 def _word_set(words: WordList, name: str) -> frozenset[str]:
     if isinstance(words, os.PathLike):
-        words = read_entries(words)
+        words = stopwords.read_list(words)
     elif isinstance(words, str) or not isinstance(words, Iterable):
         raise SettingError(f"{name} must be a list of words or the Path of a file, not {words!r}")
     return frozenset(form.removesuffix("'s") for entry in words for form in (entry, *_forms(entry)))

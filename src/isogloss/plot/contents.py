@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from isogloss.alignment.joint import Alignment
-from isogloss.association.content import Text
+from isogloss.association.content import Text, TextOptions
 from isogloss.association.metric import SymmetryMetric
 from isogloss.association.pairs import Association, associations
 from isogloss.errors import DataError
@@ -95,7 +95,7 @@ def of_alignment(alignment: Alignment, topn: int, names: list[str], search: Sear
 
 
 def of_document(
-    vectors: KeyedVectors, document: Text, topn: int, search: Search, score: str | SymmetryMetric, options: dict
+    vectors: KeyedVectors, document: Text, topn: int, search: Search, score: str | SymmetryMetric, options: TextOptions
 ) -> Content:
     """The document's most frequent paired words, in the colours of their topics. Group -1 is no topic."""
     from isogloss.association.graph import word_graph

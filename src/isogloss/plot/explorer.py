@@ -7,13 +7,13 @@ import json
 import re
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 from isogloss.alignment.aligning import Vectors
 from isogloss.alignment.joint import Alignment
-from isogloss.association.content import Text
+from isogloss.association.content import Text, TextOptions, check_options
 from isogloss.association.metric import SymmetryMetric
-from isogloss.errors import SettingError, UnknownOptionError
+from isogloss.errors import SettingError
 from isogloss.formats.atomic import check_writable, replacing
 from isogloss.formats.streams import PathLike
 from isogloss.plot import contents
@@ -22,7 +22,6 @@ from isogloss.plot.palette import look
 from isogloss.plot.words import MOST_MAPPED, Words, as_vectors, check_count, language_names, shown
 
 _SCRIPTS = ("labels.js", "camera.js", "map.js", "gestures.js", "dom.js", "search.js", "panel.js", "main.js")
-_DOCUMENT_OPTIONS = {"language", "stop_words", "keep", "min_length", "min_count", "names", "raw", "tokenizer"}
 _MOST_NEIGHBOURS = 30
 _GRID = 100_000  # places are whole numbers up to this
 
@@ -48,7 +47,7 @@ def explore(
     perplexity: float | None = None,
     seed: int = 0,
     title: str | None = None,
-    **options: Any,
+    **options: Unpack[TextOptions],
 ) -> Page:
     """Write a page of `words` (a list, or a dict of named lists), or else of the `topn` most frequent.
 
@@ -56,8 +55,7 @@ def explore(
     An `Alignment` shows both `languages`, with translations. A `document` (text, or a `Path`) shows its own words with
     their topics, associations and sentences; `score` and further options are those of `isogloss.associations`.
     """
-    if unknown := sorted(options.keys() - _DOCUMENT_OPTIONS):
-        raise UnknownOptionError(f"explore has no option {unknown[0]!r}")
+    check_options(options)
     if document is None and (options or score != "cosine"):
         raise SettingError(f"{next(iter(options), 'score')} goes with a document, and none is given")
     if (words is not None) + (document is not None) + isinstance(vectors, Alignment) > 1:
@@ -97,7 +95,7 @@ def explore(
     return Page(str(output), len(x), len(page))
 
 
-def check_output(output: PathLike, *inputs: PathLike) -> None:
+def check_output(output: PathLike, *inputs: PathLike | None) -> None:
     if Path(output).suffix.lower() not in (".html", ".htm"):
         raise SettingError(f"the explorer is a web page, so {output} must end in .html")
     check_writable(output, inputs=inputs)

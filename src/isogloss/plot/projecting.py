@@ -1,13 +1,11 @@
 """Export for TensorBoard's embedding projector."""
 
-from pathlib import Path
-
 import numpy as np
 
 from isogloss.alignment.aligning import Vectors
 from isogloss.errors import SettingError
 from isogloss.formats.atomic import replacing
-from isogloss.formats.streams import PathLike
+from isogloss.formats.streams import PathLike, expanded
 from isogloss.plot.words import Words, as_vectors, choose, most_frequent, shown
 
 _MOST_WORDS = 100_000  # as many as the projector shows
@@ -36,7 +34,7 @@ def projector(vectors: Vectors, folder: PathLike, words: Words | None = None, *,
         columns["group"] = [names[group] for group in groups]
     lines = ["\t".join(map(shown, row)) + "\n" for row in [columns, *zip(*columns.values(), strict=True)]]
 
-    folder = Path(folder).expanduser()
+    folder = expanded(folder)
     folder.mkdir(parents=True, exist_ok=True)
     matrix, metadata, config = (replacing(folder / name) for name in FILES)
     with matrix as matrix_draft, metadata as metadata_draft, config as config_draft:

@@ -1,24 +1,12 @@
-"""Reading what is to be drawn from files: lists of words, groups of words, and vectors or an alignment."""
-
-from pathlib import Path
-from unicodedata import normalize
+"""Reading what is to be drawn from files: groups of words, and vectors or an alignment."""
 
 from isogloss.alignment.joint import Alignment
 from isogloss.errors import FormatError, SettingError
 from isogloss.formats import native
-from isogloss.formats.streams import PathLike, read_text, reading
-from isogloss.formats.tables import read_table
+from isogloss.formats.streams import PathLike, expanded, reading
+from isogloss.formats.tables import loosely, read_table
 from isogloss.vectors.keyed import KeyedVectors
 from isogloss.vectors.loading import load
-
-
-def read_words(path: PathLike) -> list[str]:
-    """A word or phrase on each line. Empty cells after it, as a spreadsheet leaves them, are dropped."""
-    lines = (line.strip() for line in read_text(path).splitlines())
-    words = [line.rstrip(",; \t") or line for line in lines if len(line) == 1 or line.strip(",; \t")]
-    if not words:
-        raise FormatError(f"{path} holds no words")
-    return words
 
 
 def read_groups(path: PathLike) -> dict[str, list[str]]:
@@ -28,7 +16,7 @@ def read_groups(path: PathLike) -> dict[str, list[str]]:
     spellings: dict[str, str] = {}
     for word, group in zip(table.column("word"), table.column("group"), strict=True):
         if word:
-            name = spellings.setdefault(normalize("NFKC", group).casefold().rstrip("."), group)
+            name = spellings.setdefault(loosely(group), group)
             groups.setdefault(name or "(no group)", []).append(word)
     if not groups:
         raise FormatError(f"{path} holds no words")
@@ -37,7 +25,7 @@ def read_groups(path: PathLike) -> dict[str, list[str]]:
 
 def load_either(source: str, limit: int | None) -> KeyedVectors | Alignment:
     """Vectors in any format, or an alignment."""
-    if not Path(source).expanduser().is_file() or native_kind(source) != "alignment":
+    if not expanded(source).is_file() or native_kind(source) != "alignment":
         return load(source, limit=limit)
     if limit is not None:
         raise SettingError("--limit is for vector files; an alignment takes --topn")

@@ -1,11 +1,13 @@
 """Stop words of the common languages, and telling a text's language by them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 
 import stop_words as package
 
 from isogloss.errors import SettingError
+from isogloss.formats.streams import PathLike, read_text
 from isogloss.text.tokenizer import tokenize
 
 # The package's English list has 1,300 entries and takes "man", "home", "free", "world" and "thought" with it.
@@ -43,12 +45,20 @@ _LACKING = {
     sobald jedoch allerdings trotzdem außerdem zudem ebenfalls dabei dafür davon daran darauf darin darüber danach
     dagegen deren denen bzw beziehungsweise sowohl weder entweder schon bereits immer nie oft manchmal meist mehr viele
     vielen vieler wenig wenige beide beiden meisten mehrere jemand niemand etwa fast ganz eher sogar vielleicht erst mal
-    eben halt zwei drei vier fünf erste ersten zweite zweiten""",
+    eben halt zwei drei vier fünf erste ersten zweite zweiten
+    möchte möchten möchtest wollten wollen müssten müßte müßten muß mußte mußten läßt lässt lassen dürfte durfte sagen
+    sagt sagte gesagt gemacht geben gegeben wirklich eigentlich nämlich natürlich tatsächlich überhaupt dennoch somit
+    deshalb deswegen daher dadurch hierbei hierzu insbesondere besonders jedenfalls schließlich lediglich bloß zunächst
+    niemals nochmals ebenso genauso wieso weshalb warum wobei wodurch sodass falls nein herr herrn""",
     "es": "cuyo cuya cuyos cuyas suele suelen alguien obstante dicha cuál cuándo dónde quizá quizás",
     "fr": """qu jusqu lorsqu puisqu quoiqu lorsque puisque lequel laquelle lesquels lesquelles celui celle celles aucune
     quelque quelques certains certaines chacun chacune toute tel telle telles mêmes peux pouvez pouvons peuvent pouvait
     pourrait doivent devez devait vais également souvent toujours jamais parfois déjà ainsi afin cependant toutefois
-    beaucoup assez autant tant près rien quoi trois quatre cinq""",
+    beaucoup assez autant tant près rien quoi trois quatre cinq
+    veux veut voulons voulez veulent voulait voudrais voudrait voudrions voulu vouloir faut faudra faudrait fallait puis
+    puisse puissent pourra pourront pourrais pourraient pouvaient dois devons devra devrait devraient devrions dire dis
+    dit dirais faire faisons faisait fera oui non enfin ensuite notamment plutôt surtout vraiment seulement néanmoins
+    pourtant davantage presque environ voici voilà ailleurs lors dès afin selon parmi envers malgré monsieur madame""",
     "it": "quest",
     "nl": "werden zou zouden zullen welke zoals tussen tijdens",
 }
@@ -59,6 +69,8 @@ _CONTENT_WORDS = {
     "pt": "caminho cara corrente direita estado horas maioria nome povo tempo trabalho trabalhar valor verdade",
     "ru": "время времени год года году день жизнь имя люди мира человек",
 }
+_COMMENT = re.compile(r"(?:^|\s)[#|].*")  # the Snowball lists use the bar
+_TABLE_HEADER = re.compile(r'(?i)(?:.*[,;\t])?[ "]*word[ "]*(?:[,;\t].*)?')
 
 
 def languages() -> list[str]:
@@ -90,6 +102,14 @@ def stop_words(language: str) -> frozenset[str]:
     # An entry of several words, such as "por qué", does not make a stop word of each.
     listed = {words[0] for entry in entries if len(words := tokenize(entry)) == 1}
     return frozenset(listed.union(_LACKING.get(code, "").split()).difference(_CONTENT_WORDS.get(code, "").split()))
+
+
+def read_list(path: PathLike) -> list[str]:
+    """The lines of a file of stop words, each with any number of words; or a table's column headed `word`."""
+    from isogloss.formats.tables import read_words
+
+    lines = [bare for line in read_text(path).splitlines() if (bare := _COMMENT.sub("", line).strip())]
+    return read_words(path, comment="#") if len(lines) > 1 and _TABLE_HEADER.fullmatch(lines[0]) else lines
 
 
 def guess_language(counts: Mapping[str, float], *, likely: str | None = None) -> str | None:

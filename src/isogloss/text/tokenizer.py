@@ -22,7 +22,8 @@ _ELIDED = (
 _INNER = r"(?<=[\p{L}\p{M}])['’ʼ`´·׳״\u200c\u200d](?=[\p{L}\p{M}])|(?<=\d)[.,](?=\d)|_+|\u00ad"
 _LETTER = r"[\p{L}\p{N}--ʼ]"  # Unicode counts that apostrophe as a letter
 _RUN = r"[\p{L}\p{N}\p{M}--ʼ]"
-_WORD = regex.compile(rf"(?V1)({_ELIDED}|{_LETTER}{_RUN}*(?:(?:{_INNER}){_RUN}+)*)")
+_PLAIN = "[a-zA-Z]++(?= )"  # only a short cut
+_WORD = regex.compile(rf"(?V1)({_PLAIN}|{_ELIDED}|{_LETTER}{_RUN}*(?:(?:{_INNER}){_RUN}+)*)")
 
 _COMPATIBILITY = "\ufb00-\ufdef\ufe70-\ufefc\uff10-\uff9f"  # ligatures, wide letters
 _DECORATION = "\u00ad\u0640\ufe0e\ufe0f"  # soft hyphen, tatweel, emoji selectors

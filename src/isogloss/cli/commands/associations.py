@@ -1,97 +1,58 @@
 """`associations` and `topics`: what the words of one document say together."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
+from typer import Option
 
+import isogloss
+from isogloss.cli.commands.queries import Limit
+from isogloss.cli.groups import Document, DocumentVectors, Reading, Scoring, grouped
 from isogloss.cli.output import JsonOption, note, print_json, print_rows
+from isogloss.errors import SettingError
 
 if TYPE_CHECKING:
     from isogloss.association.content import Coverage
 
 app = typer.Typer()
 
-Document = Annotated[Path, typer.Argument(help="A text file, or - for standard input.")]
-Vectors = Annotated[str, typer.Option("--vectors", "-v", help="Word vectors in the document's language.")]
-Limit = Annotated[int | None, typer.Option(help="Read only this many of the vectors' first words.")]
-Language = Annotated[
-    str | None, typer.Option(help="Whose stop words to drop, such as en or french. Guessed if absent.")
-]
-StopWords = Annotated[Path | None, typer.Option(help="A file of your own stop words, in place of the language's.")]
-Keep = Annotated[list[str] | None, typer.Option(help="A word to keep although it is short, a name or a stop word.")]
-MinLength = Annotated[int | None, typer.Option(help="Drop shorter words.  [default: 3]")]
-MinCount = Annotated[int, typer.Option(help="Drop words that occur less often.")]
-Names = Annotated[bool, typer.Option("--names", help="Keep names.")]
-Raw = Annotated[bool, typer.Option("--raw", help="As published: with names, across sentences, and by score alone.")]
+Position = Annotated[Literal["either", "first", "second"], Option(help="Where --word stands in the pair.")]
+Method = Annotated[Literal["communities", "components"], Option(help="Communities, or components within --band.")]
 
 _SHOWN_WORDS = 12
-_SHOWN_CHARACTERS = 80
-
-
-class Position(StrEnum):
-    either = "either"
-    first = "first"
-    second = "second"
-
-
-class Method(StrEnum):
-    communities = "communities"
-    components = "components"
 
 
 @app.command()
+@grouped
 def associations(
+    *,
     document: Document,
-    vectors: Vectors,
-    score: Annotated[str, typer.Option(help="cosine, or a file from `isogloss symmetry train`.")] = "cosine",
-    topn: Annotated[
-        int | None, typer.Option("--topn", "-n", min=0, help="Pairs to give.  [default: 20; to a file, all]")
-    ] = None,
-    expected: Annotated[bool, typer.Option("--expected", help="Start from the most expected pairs.")] = False,
-    word: Annotated[str | None, typer.Option(help="Only the pairs of this word.")] = None,
-    position: Annotated[Position, typer.Option(help="Where --word stands in the pair.")] = Position.either,
-    distribution: Annotated[bool, typer.Option("--distribution", help="Print how the scores are spread.")] = False,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write the pairs as .csv, .tsv or .json.")
-    ] = None,
-    language: Language = None,
-    stop_words: StopWords = None,
-    keep: Keep = None,
-    min_length: MinLength = None,
-    min_count: MinCount = 1,
-    names: Names = False,
-    raw: Raw = False,
+    vectors: DocumentVectors,
+    topn: Annotated[int | None, Option("--topn", "-n", min=0, help="Pairs.  [default: 20; to a file, all]")] = None,
+    expected: Annotated[bool, Option("--expected", help="Start from the most expected pairs.")] = False,
+    word: Annotated[str | None, Option(help="Only the pairs of this word.")] = None,
+    position: Position = "either",
+    distribution: Annotated[bool, Option("--distribution", help="Print how the scores are spread.")] = False,
+    output: Annotated[Path | None, Option("--output", "-o", help="Write the pairs as .csv, .tsv or .json.")] = None,
+    scoring: Scoring,
+    reading: Reading,
     limit: Limit = None,
-    device: Annotated[str, typer.Option(help="Where a symmetry metric runs: cpu, cuda or auto.")] = "cpu",
     as_json: JsonOption = False,
 ) -> None:
     """Find the words that stand together in a document but far apart in meaning."""
-    import isogloss
-    from isogloss.errors import SettingError
     from isogloss.formats.atomic import check_writable
     from isogloss.formats.tables import check_table_name
 
-    if word is None and position != Position.either:
+    if word is None and position != "either":
         raise SettingError("--position needs a --word")
     writes_json = output is not None and output.name.lower().removesuffix(".gz").endswith(".json")
     if output and not writes_json:
         check_table_name(output)
     if output:
-        check_writable(output, inputs=(document, vectors, score, stop_words or document))
-    pairs = isogloss.associations(
-        document,
-        isogloss.load(vectors, limit=limit),
-        score=score if score == "cosine" else isogloss.SymmetryMetric.load(score, device=device),
-        language=language,
-        stop_words=stop_words,
-        keep=[*(keep or []), *([word] if word else [])],
-        min_length=min_length,
-        min_count=min_count,
-        names=names,
-        raw=raw,
-    )
+        check_writable(output, inputs=(document, vectors, scoring.score, reading.stop_words))
+    loaded = isogloss.load(vectors, limit=limit)
+    pairs = isogloss.associations(document, loaded, score=scoring.load(), **reading.options(word))
     if word:
         pairs = pairs.with_word(word, position)
     count = 20 if topn is None and not output else topn
@@ -109,69 +70,44 @@ def associations(
         print_json(chosen)
     elif not output:
         fields = "first", "second", "surprise", "score", "count"
-        print_rows(
-            [
-                {name: getattr(row, name) for name in fields} | {"sentence": row.excerpt(_SHOWN_CHARACTERS)}
-                for row in chosen
-            ]
-        )
+        print_rows([{name: getattr(row, name) for name in fields} | {"sentence": row.excerpt()} for row in chosen])
     if word and not pairs:
         note(f"{word!r} never stands {position} in a pair.")
-    _note_coverage(pairs.coverage, stop_words)
+    _note_coverage(pairs.coverage, reading.stop_words)
 
 
 @app.command()
+@grouped
 def topics(
+    *,
     document: Document,
-    vectors: Vectors,
-    method: Annotated[Method, typer.Option(help="Communities, or components within --band.")] = Method.communities,
-    band: Annotated[
-        tuple[float, float] | None, typer.Option(help="Lowest and highest cosine.  [default: 0.5 1]")
-    ] = None,
-    min_size: Annotated[int, typer.Option(help="Fewest words in a topic.")] = 4,
-    max_size: Annotated[int | None, typer.Option(help="Most words in a topic.")] = None,
-    resolution: Annotated[float | None, typer.Option(help="Higher gives more and smaller communities.")] = None,
-    similar: Annotated[int, typer.Option(help="Link each word also to this many nearest in meaning.")] = 4,
-    seed: int = 1,
-    topn: Annotated[
-        int | None, typer.Option("--topn", "-n", min=0, help="Rows to print.  [default: 20; as JSON, all]")
-    ] = None,
-    ranking: Annotated[bool, typer.Option("--ranking", help="Print the words by PageRank instead.")] = False,
-    word: Annotated[str | None, typer.Option(help="Print this word's neighbours instead.")] = None,
-    path: Annotated[tuple[str, str] | None, typer.Option(help="Print paths from one word to another instead.")] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write the graph as .graphml or .gexf.")] = None,
-    language: Language = None,
-    stop_words: StopWords = None,
-    keep: Keep = None,
-    min_length: MinLength = None,
-    min_count: MinCount = 1,
-    names: Names = False,
-    raw: Raw = False,
+    vectors: DocumentVectors,
+    method: Method = "communities",
+    band: Annotated[tuple[float, float] | None, Option(help="Lowest and highest cosine.  [default: 0.5 1]")] = None,
+    min_size: Annotated[int, Option(help="Fewest words in a topic.")] = 4,
+    max_size: Annotated[int | None, Option(help="Most words in a topic.")] = None,
+    resolution: Annotated[float | None, Option(help="Higher gives more and smaller communities.")] = None,
+    similar: Annotated[int, Option(help="Link each word also to this many nearest in meaning.")] = 4,
+    seed: Annotated[int, Option(help="The same seed gives the same topics.")] = 1,
+    topn: Annotated[int | None, Option("--topn", "-n", min=0, help="Rows.  [default: 20; as JSON, all]")] = None,
+    ranking: Annotated[bool, Option("--ranking", help="Print the words by PageRank instead.")] = False,
+    word: Annotated[str | None, Option(help="Print this word's neighbours instead.")] = None,
+    path: Annotated[tuple[str, str] | None, Option(help="Print paths from one word to another instead.")] = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="Write the graph as .graphml or .gexf.")] = None,
+    reading: Reading,
     limit: Limit = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find the topics that a document's words form."""
-    import isogloss
     from isogloss.association.graph import graph_writer
-    from isogloss.errors import SettingError
     from isogloss.formats.atomic import check_writable
 
     if ranking + (word is not None) + (path is not None) > 1:
         raise SettingError("give only one of --ranking, --word and --path")
     if output:
         graph_writer(output)
-        check_writable(output, inputs=(document, vectors, stop_words or document))
-    graph = isogloss.word_graph(
-        document,
-        isogloss.load(vectors, limit=limit),
-        language=language,
-        stop_words=stop_words,
-        keep=[*(keep or []), *([word] if word else []), *(path or [])],
-        min_length=min_length,
-        min_count=min_count,
-        names=names,
-        raw=raw,
-    )
+        check_writable(output, inputs=(document, vectors, reading.stop_words))
+    graph = isogloss.word_graph(document, isogloss.load(vectors, limit=limit), **reading.options(word, *path or ()))
     found = []
     if output or not (ranking or word or path):
         found = graph.topics(
@@ -200,19 +136,13 @@ def topics(
         note(f"{len(found):,} topics hold {placed:,} of the {len(graph):,} paired words.")
         if not found:
             note("Topics need a few pages of text. For a short one, try --min-size 2, or isogloss associations.")
-    _note_coverage(graph.coverage, stop_words)
+    _note_coverage(graph.coverage, reading.stop_words)
 
 
 def _note_coverage(coverage: "Coverage", stop_words: Path | None) -> None:
     if coverage.language is None and stop_words is None:
         note("The language is unclear, so English stop words were dropped: give --language or --stop-words.")
     if coverage.unknown:
-        share = coverage.unknown_tokens / coverage.tokens
-        words = ", ".join(f"{word} ({count:,})" for word, count in coverage.unknown[:8])
-        if coverage.inferred:
-            note(f"{share:.1%} of the content words got their vectors from subwords: {words}")
-        else:
-            note(f"{share:.1%} of the content words have no vector and are left out: {words}")
-            note(
-                "Vectors with subwords, such as a fastText .bin file or `isogloss train --subwords`, cover every word."
-            )
+        note(coverage.summary())
+        if not coverage.inferred:
+            note("Vectors with subwords, as in a fastText .bin file or from `train --subwords`, cover every word.")
