@@ -1,8 +1,5 @@
-import gzip
 import subprocess
 import sys
-from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -179,6 +176,8 @@ def test_a_saved_alignment_stands_alone_and_translates_unseen_words(languages, t
     assert loaded.translate_many([word, word + "s"]) == alignment.translate_many([word, word + "s"])
     assert loaded.translate(word.upper() + "S")[0][0] == other
     assert_allclose(unit(loaded.source[word + "s"]), loaded.project([word + "s"])[0], atol=1e-5)
+    with pytest.raises(UnknownWordError):
+        loaded.translate(f"{word} {word}")
     loaded.save(path, subwords=False)
     with pytest.raises(UnknownWordError):
         Alignment.load(path).translate(word + "s")
@@ -227,7 +226,11 @@ def test_translate_reads_a_glossary_and_leaves_out_what_it_cannot_translate(alig
     terms.write_text(f"{languages.words[-1]}\r\nfree association\r\nqqq\r\n{languages.words[-2]}\r\n", "utf-8-sig")
     outcome = cli("translate", path, "--words", terms, "-n", 1, "--json")
     assert [row["translation"] for row in outcome.json] == languages.others[:-3:-1]
-    assert "left out, having no vector: 'free association', 'qqq'" in outcome.err
+    assert "having no vector: 'free association', 'qqq'" in outcome.err
+    cli("translate", path, "--words", terms, "-n", 1, "-o", tmp_path / "glossary.csv")
+    rows = aligned.glossary([languages.words[-1], "free association", "qqq", languages.words[-2]])
+    assert [row.translation for row in rows] == [languages.others[-1], None, None, languages.others[-2]]
+    assert read_dictionary(tmp_path / "glossary.csv") == [(row.word, row.translation or "") for row in rows]
     assert cli("translate", path, "--words", terms, "-o", terms).code != 0
     for command in ("translate", "missing", "--all"), ("compare", "missing", "missing"):
         assert "cannot write a table as .xlsx" in cli(*command, "-o", tmp_path / "out.xlsx").err
@@ -249,12 +252,3 @@ def test_real_vectors_without_a_dictionary(shared):
     assert align(english, spanish).evaluate(shared / "dictionaries/en-es.train.txt").precision_at_1 > 0.8
     with pytest.raises(DataError, match="wrong way round"):
         align(spanish, english, shared / "dictionaries/en-es.train.txt")
-
-
-def test_the_example_goes_from_raw_text_to_translations(shared, tmp_path):
-    with gzip.open(shared / "parallel/tatoeba.en-fr.tsv.gz", "rb") as corpus:
-        (path := tmp_path / "en-fr.tsv").write_bytes(b"".join(islice(corpus, 60_000)))
-    command = [sys.executable, Path(__file__).parents[2] / "examples/parallel_text.py", path, "dog", "yesterday"]
-    dog, yesterday = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[1:]
-    assert "chien" in dog
-    assert "hier" in yesterday

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -9,6 +12,7 @@ from isogloss.alignment import classifier as module
 from isogloss.errors import DataError, SettingError
 from isogloss.formats.tables import read_table, write_csv
 from isogloss.text.splitter import Splitter
+from isogloss.text.stopwords import stop_words
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +66,29 @@ def test_a_classifier_of_one_language_warns_of_another(languages, texts):
         classifier.classify([f"{known} {foreign}" for known, foreign in zip(english, french, strict=True)])
 
 
+@pytest.mark.filterwarnings("error")
+def test_another_language_is_refused_even_if_the_vectors_know_all_its_words(rng):
+    english = ["we went to the match and it was a draw", "they have passed a law on the budget"] * 10
+    french = ["nous avons vu le match et il est nul", "ils ont voté une loi sur le budget"] * 10
+    words = list(dict.fromkeys([*" ".join(english).split(), *sorted(stop_words("en")), *" ".join(french).split()]))
+    classifier = TextClassifier(KeyedVectors.from_arrays(words, rng.standard_normal((len(words), 8))))
+    classifier.fit(english, [0, 1] * 10)
+    for texts in french, english + french:
+        with pytest.raises(SettingError, match="look French, but would be read as English"):
+            classifier.predict(texts)
+    with pytest.warns(UserWarning, match="9% of these texts look French"):
+        classifier.predict(english + french[:2])
+    assert len(classifier.predict(french, "default")) == 20
+
+
+def test_predicting_from_the_command_line_loads_nothing_heavy(fitted, texts, tmp_path):
+    fitted.save(tmp_path / "c.safetensors")
+    write_csv(tmp_path / "fr.csv", ["text"], zip(texts[1]))
+    command = [sys.executable, "-X", "importtime", "-m", "isogloss", "classify", "predict", "c.safetensors", "fr.csv"]
+    imported = subprocess.run([*command, "--language", "fr"], capture_output=True, check=True, cwd=tmp_path).stderr
+    assert {b"numpy", b"sklearn", b"numba"} & set(imported.split()) == {b"numpy"}
+
+
 def test_a_forgotten_language_is_noticed(fitted, texts):
     with pytest.raises(SettingError, match="more like 'fr' than 'en'"):
         fitted.predict(texts[1])
@@ -77,7 +104,9 @@ def test_a_grid_search_does_not_align_again(fitted, texts, monkeypatch):
 
 def test_a_saved_classifier_gives_the_same_probabilities(fitted, texts, tmp_path):
     fitted.save(tmp_path / "c.safetensors")
-    assert TextClassifier.load(tmp_path / "c.safetensors").classify(texts[1], "fr") == fitted.classify(texts[1], "fr")
+    loaded = TextClassifier.load(tmp_path / "c.safetensors")
+    assert_allclose(loaded.predict_proba(texts[1], "fr"), fitted.predict_proba(texts[1], "fr"), atol=1e-6)
+    assert [found.label for found in loaded.classify(texts[1], "fr")] == fitted.predict(texts[1], "fr").tolist()
 
 
 def test_a_users_own_tokenizer_is_asked_for_again(languages, texts, tmp_path):
@@ -107,7 +136,7 @@ def test_bad_arguments(languages, aligned, texts):
 def test_the_commands(cli, files, texts):
     english, french, labels = texts
     write_csv(
-        "en.csv", ["Text", "Label"], [*zip(english, labels, strict=True), ("not coded yet", ""), (english[0], "na")]
+        "en.csv", ["Text", "Label"], [*zip(english, labels, strict=True), ("not coded yet", ""), (english[0], "ｎａ.")]
     )
     write_csv("fr.csv", ["id", "text", "label"], [(0, "???", ""), *zip(range(1, 301), french, labels, strict=True)])
     vectors = ["--vectors", "en=en.safetensors", "--vectors", "fr=fr.safetensors", "--dictionary", "fr=train.txt"]

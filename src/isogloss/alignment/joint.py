@@ -38,7 +38,7 @@ _ALIKE = 0.5
 class Translation(NamedTuple):
     word: Any
     translation: Any
-    score: float
+    score: float | None
 
 
 class Alignment:
@@ -107,15 +107,21 @@ class Alignment:
         words = several(words, "words")
         results: list[Neighbours] = []
         for block in _blocks(len(words)):
-            found = own.find(words[block])
-            scores, rows = self.candidates(found, topn, reverse=reverse, device=device)
+            found, scores, rows = self.candidates(words[block], topn, reverse=reverse, device=device)
             scores -= self._hubness(found, own, other)[:, None]
-            keys, width = other.keys(rows), rows.shape[1]
-            for place, (usable, values) in enumerate(
-                zip(row_norms(found.directions) > 0, scores.tolist(), strict=True)
-            ):
-                results.append(list(zip(keys[place * width : (place + 1) * width], values, strict=True)) * int(usable))
+            pairs, width = list(zip(other.keys(rows), scores.ravel().tolist(), strict=True)), rows.shape[1]
+            usable = row_norms(found.directions) > 0
+            results += (pairs[at * width : (at + 1) * width] if usable[at] else [] for at in range(len(rows)))
         return results
+
+    def glossary(
+        self, terms: Iterable[Key], topn: int = 1, *, reverse: bool = False, device: str = "cpu"
+    ) -> list[Translation]:
+        """A row for each translation of each term, in order. A term without a vector gets one row, with None."""
+        own, terms = self._sides(reverse)[0], several(terms, "terms")
+        known = [term for term in dict.fromkeys(terms) if own.key_of(term) is not None]
+        found = dict(zip(known, self.translate_many(known, topn, reverse=reverse, device=device), strict=True))
+        return [Translation(term, *each) for term in terms for each in found.get(term) or [(None, None)]]
 
     def similarity(self, source_word: Key, target_word: Key) -> float:
         """Their cosine in the joint space."""
@@ -138,8 +144,7 @@ class Alignment:
             raise SettingError(f"limit must be 1 or more, not {limit}")
         own = self._sides(reverse)[0]
         words = own.keys(frequent_rows(own.vectors, limit or len(own.vectors)))
-        found = zip(words, self.translate_many(words, topn, reverse=reverse, device=device), strict=True)
-        entries = [Translation(word, *translation) for word, translations in found for translation in translations]
+        entries = self.glossary(words, topn, reverse=reverse, device=device)
         if not mutual:
             return entries
         others = list(dict.fromkeys(entry.translation for entry in entries))
@@ -156,7 +161,7 @@ class Alignment:
         answers = seeds.pairs[:, ::-1] if reverse else seeds.pairs
         words = np.unique(answers[:, 0])
         found = [
-            self.candidates(own.at(words[block]), 10, reverse=reverse, device=device)[1]
+            self.candidates(own.keys(words[block]), 10, reverse=reverse, device=device)[2]
             for block in _blocks(len(words))
         ]
         places = places_of_answers(words, np.concatenate(found), answers)
@@ -171,26 +176,27 @@ class Alignment:
             *(len(unlike), seeds.unknown, seeds.several_words),
         )
 
-    def find(self, words: list[Key], *, reverse: bool = False) -> Words:
-        """Words in the form that `candidates` takes."""
-        return self._sides(reverse)[0].find(words)
-
     def candidates(
-        self, words: Words, topn: int, *, reverse: bool = False, device: str = "cpu"
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Scores and rows of the other language, best first. Scores lack the word's own hubness, a constant."""
+        self, typed: list[Key], topn: int, *, reverse: bool = False, device: str = "cpu"
+    ) -> tuple[Words, np.ndarray, np.ndarray]:
+        """The words, and scores and rows of the other language, best first. Scores lack the word's own hubness."""
         if not isinstance(topn, int | np.integer) or topn < 1:
             raise SettingError(f"topn must be a whole number, 1 or more, not {topn!r}")
         own, other = self._sides(reverse)
+        words = own.find(typed)
         if reverse not in self._corrections:
             self._corrections[reverse] = Correction(own, other, self._anchors[:, ::-1] if reverse else self._anchors)
         found = other.search(self._corrections[reverse].apply(words, device), max(topn, SHORTLIST), device)
         scores, rows = self._reranking.apply(words, own, other, *found)
-        return scores[:, :topn], rows[:, :topn]
+        return words, scores[:, :topn], rows[:, :topn]
 
-    def _sides(self, reverse: bool) -> tuple[Side, Side]:
+    def check_unchanged(self) -> None:
+        """Raise if the vectors were trained further since they were aligned."""
         self._source.check_unchanged()
         self._target.check_unchanged()
+
+    def _sides(self, reverse: bool) -> tuple[Side, Side]:
+        self.check_unchanged()
         return (self._target, self._source) if reverse else (self._source, self._target)
 
     @staticmethod

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,16 +24,21 @@ _ANCHORS, _CORRECTION = 5, 0.37
 _RANK_OFFSET, _MOST_RARITY = 100, 3
 
 
+def _by_frequency(vectors: KeyedVectors) -> np.ndarray:
+    """The rows, most frequent first. Without counts, they are taken to be in that order."""
+    return np.arange(len(vectors)) if vectors.counts is None else np.argsort(-vectors.counts, kind="stable")
+
+
 def frequency_ranks(vectors: KeyedVectors) -> np.ndarray:
-    """Each row's place by falling frequency. Without counts, the rows are taken to be in that order."""
-    if vectors.counts is None:
-        return np.arange(len(vectors))
-    return np.argsort(np.argsort(-vectors.counts, kind="stable"))
+    """Each row's place by falling frequency."""
+    ranks = np.empty(len(vectors), int)
+    ranks[_by_frequency(vectors)] = np.arange(len(vectors))
+    return ranks
 
 
 def frequent_rows(vectors: KeyedVectors, count: int) -> np.ndarray:
     """The rows of the most frequent words that have a vector, most frequent first."""
-    order = np.argsort(frequency_ranks(vectors))
+    order = _by_frequency(vectors)
     return order[vectors.norms[order] > 0][:count]
 
 
@@ -52,13 +57,12 @@ def spelling_likeness(words: Sequence[Key], others: Sequence[Key]) -> np.ndarray
     from rapidfuzz.distance import Levenshtein
     from rapidfuzz.process import cpdist
 
-    bare = {word: _bare(str(word)) for word in {*words, *others}}
-    return cpdist(
-        [bare[word] for word in words], [bare[word] for word in others], scorer=Levenshtein.normalized_similarity
-    )
+    return cpdist(list(map(_bare, words)), list(map(_bare, others)), scorer=Levenshtein.normalized_similarity)
 
 
-def _bare(word: str) -> str:
+@lru_cache(1 << 16)
+def _bare(key: Key) -> str:
+    word = str(key)
     if word.isascii():
         return word.lower()
     return "".join(
@@ -92,7 +96,8 @@ class Side:
             raise DataError("the vectors have changed since they were aligned: align them again")
 
     def _sample(self) -> tuple[int, bytes]:
-        return len(self.vectors), self.vectors.vectors[:: len(self.vectors) // 32 + 1].tobytes()
+        size = len(self.vectors)
+        return size, self.vectors.vectors_at(np.arange(0, size, size // 32 + 1)).tobytes()
 
     @classmethod
     def of(
@@ -126,26 +131,30 @@ class Side:
     def at(self, rows: np.ndarray) -> Words:
         return Words(self.keys(rows), rows, self.directions(rows))
 
+    def key_of(self, typed: Key) -> Key | None:
+        """A word as people type it: in another letter case, or unseen where there are subwords."""
+        key = self.vectors.resolve(typed)
+        # The n-grams of several words would make a vector too, and a meaningless one.
+        if key is None and self.vectors.infers_unseen_words and isinstance(typed, str) and len(typed.split()) == 1:
+            return typed.lower() if self._is_lower_cased else typed
+        return key
+
     def find(self, typed: Sequence[Key]) -> Words:
-        """Words as people type them: in another letter case, or unseen where there are subwords."""
-        keys = []
-        for word in typed:
-            key = self.vectors.resolve(word)
-            if key is None:
-                if not (isinstance(word, str) and word.strip() and self.vectors.infers_unseen_words):
-                    raise UnknownWordError(word, self.vectors.index_to_key)
-                key = word.lower() if self._is_lower_cased else word
-            keys.append(key)
+        keys: list[Any] = list(map(self.key_of, typed))
+        if None in keys:
+            raise UnknownWordError(typed[keys.index(None)], self.vectors)
         rows = np.array([self.vectors.get_index(key, -1) for key in keys], np.int64)
         return Words(keys, rows, unit(self.vectors.get_vectors(keys) @ self.matrix))
 
+    @cached_property
+    def _bias(self) -> tuple[np.ndarray, int]:
+        """What each row's score starts from, and how many rows can be found at all."""
+        return np.where(self.scale > 0, -self.hubness, -np.inf), int(np.count_nonzero(self.scale))
+
     def search(self, directions: np.ndarray, k: int, device: str = "cpu") -> tuple[np.ndarray, np.ndarray]:
         """The `k` best rows by twice the cosine less the row's hubness, which is CSLS but for the query's own term."""
-        bias = np.where(self.scale > 0, -self.hubness, -np.inf)
-        k = min(k, int(np.count_nonzero(self.scale)))
-        return top_k(
-            2 * directions @ self.matrix.T, self.vectors.vectors, k, scale=self.scale, bias=bias, device=device
-        )
+        (bias, usable), table = self._bias, self.vectors.search_space()[0]
+        return top_k(2 * directions @ self.matrix.T, table, min(k, usable), scale=self.scale, bias=bias, device=device)
 
     def to_bundle(self) -> Bundle:
         """Without the vectors, which a classifier's alignments share."""

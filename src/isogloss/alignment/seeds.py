@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -70,10 +70,8 @@ def look_up(source: KeyedVectors, target: KeyedVectors, dictionary: Dictionary) 
 
 def identical_words(source: KeyedVectors, target: KeyedVectors, most: int | None = _MOST_IDENTICAL) -> Seeds:
     """The words that both sides spell alike, those that are frequent on both first."""
-    index = target.key_to_index
-    pairs = np.array([(row, index[key]) for key, row in source.key_to_index.items() if key in index], int).reshape(
-        -1, 2
-    )
+    found = np.fromiter(map(target.key_to_index.get, source.key_to_index, repeat(-1)), int)
+    pairs = np.column_stack([np.fromiter(source.key_to_index.values(), int), found])[found >= 0]
     pairs = pairs[(source.norms[pairs[:, 0]] > 0) & (target.norms[pairs[:, 1]] > 0)]
     rarity = np.maximum(frequency_ranks(source)[pairs[:, 0]], frequency_ranks(target)[pairs[:, 1]])
     return Seeds(IDENTICAL, pairs[np.argsort(rarity, kind="stable")[:most]])

@@ -20,6 +20,8 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 def printable(text: str) -> str:
     """A user's text with everything that a terminal would obey, or the output cannot encode, spelled out."""
+    if text.isascii() and text.isprintable():
+        return text
     encoding = sys.stdout.encoding or "utf-8"  # on Windows, a legacy code page once the output is redirected
     text = _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
     return text.encode(encoding, "backslashreplace").decode(encoding)
@@ -66,6 +68,8 @@ def print_fields(record: Any, as_json: bool = False) -> None:
 
 
 def _plain(value: Any) -> Any:
+    if type(value) in (str, int):  # most cells of a long table
+        return value
     if hasattr(value, "_asdict"):
         value = value._asdict()
     elif hasattr(value, "__dataclass_fields__"):

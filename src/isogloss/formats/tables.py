@@ -16,7 +16,7 @@ from unicodedata import normalize
 import numpy as np
 
 from isogloss.errors import FormatError, SettingError
-from isogloss.formats.atomic import writing
+from isogloss.formats.atomic import check_writable, writing
 from isogloss.formats.numerals import NUMBER, counts_up, mostly_numbers, read_numbers
 from isogloss.formats.rows import (
     FORMULA,
@@ -77,7 +77,7 @@ def read_dictionary(path: PathLike) -> list[tuple[str, str]]:
     scored = usual_width(rows) > 2 and mostly_numbers(row.cells[-1] for row in rows)
     pairs = []
     for _, cells in _language_columns(rows):
-        if len(cells) == 1:
+        if len(cells) == 1 and delimiter == "\t":
             cells = cells[0].split(maxsplit=1)  # published dictionaries mix tabs and spaces
         elif delimiter == SPACES:
             cells = [cells[0], " ".join(cells[1 : -1 if scored else None])]
@@ -220,6 +220,12 @@ def check_table_name(path: PathLike) -> None:
     """Excel refuses to open CSV under the name of another format, and a real workbook of that name would be lost."""
     if (ending := Path(path).suffix.lower()) in {".xlsx", ".xls", ".ods", ".json"}:
         raise SettingError(f"cannot write a table as {ending}: end the name {path} in .csv, which spreadsheets open")
+
+
+def check_table_output(path: PathLike, *inputs: PathLike | None) -> None:
+    """Raise now, before a long job, if `write_csv` would fail or replace one of the job's `inputs`."""
+    check_table_name(path)
+    check_writable(path, inputs=inputs)
 
 
 def _defused(cell: object) -> object:

@@ -7,9 +7,12 @@ import typer
 from isogloss.cli.output import JsonOption, note, print_fields, print_json, print_rows
 
 if TYPE_CHECKING:
+    from isogloss.alignment.joint import Translation
     from isogloss.vectors.keyed import KeyedVectors
 
 app = typer.Typer()
+
+_MOST_NAMED = 10
 
 Limit = Annotated[int | None, typer.Option(min=1, help="Read only this many words from each vector file.")]
 MinPrecision = Annotated[
@@ -50,9 +53,9 @@ def align(
     from isogloss.vectors.loading import load
     from isogloss.vectors.saving import choose_format, save
 
-    taken = [path for path in (source, target, dictionary, parallel, evaluate) if path]
+    taken = [source, target, dictionary, parallel, evaluate]
     for path in filter(None, (output, export_source, export_target)):
-        check_writable(path, inputs=tuple(taken))
+        check_writable(path, inputs=taken)
         taken.append(path)
     for path in filter(None, (export_source, export_target)):
         choose_format(path, None)
@@ -88,7 +91,7 @@ def align(
 def translate(
     alignment: Annotated[str, typer.Argument(help="A file from isogloss align.")],
     words: Annotated[list[str] | None, typer.Argument(help="Each word gets its own list.")] = None,
-    word_file: Annotated[str | None, typer.Option("--words", help="A file with a word on each line.")] = None,
+    word_file: Annotated[str | None, typer.Option("--words", help="A list of words, or a table of them.")] = None,
     topn: Annotated[
         int | None, typer.Option("--topn", "-n", min=1, help="Translations of each word: 5, or 1 with --all.")
     ] = None,
@@ -103,59 +106,51 @@ def translate(
 ) -> None:
     """Translate words, write a whole dictionary, or score an alignment.
 
-    Words without a vector are named and left out.
+    Words without a vector are named, and get an empty row in the file that --output writes.
     """
     from isogloss.alignment.joint import Alignment, Translation
     from isogloss.errors import SettingError
-    from isogloss.formats.atomic import check_writable
+    from isogloss.formats.tables import check_table_output, read_words, write_csv
 
     if bool(words or word_file) + everything + bool(evaluate) != 1:
         raise SettingError("give one of: words to translate (or --words FILE), --all, or --evaluate DICTIONARY")
     if (not everything and (limit or mutual)) or (evaluate and (output or topn)):
         raise SettingError("--limit and --mutual go with --all, and --output and --topn do not go with --evaluate")
     if output:
-        from isogloss.formats.tables import check_table_name, write_csv
-
-        check_table_name(output)
-        check_writable(output, inputs=tuple(filter(None, (alignment, word_file))))
+        check_table_output(output, alignment, word_file)
     if word_file:
-        from isogloss.plot.sources import read_words
-
         words = [*(words or []), *read_words(word_file)]
     loaded = Alignment.load(alignment)
     if evaluate:
         print_fields(loaded.evaluate(evaluate, reverse=reverse, device=device), as_json)
         return
     if words:
-        words = _translatable(words, loaded.original_target if reverse else loaded.original_source)
-        found = zip(words, loaded.translate_many(words, topn or 5, reverse=reverse, device=device), strict=True)
-        rows = [Translation(word, *translation) for word, translations in found for translation in translations]
+        rows = loaded.glossary(words, topn or 5, reverse=reverse, device=device)
+        _note_unknown(rows, loaded.original_target if reverse else loaded.original_source)
     else:
         rows = loaded.dictionary(topn or 1, limit=limit, mutual=mutual, reverse=reverse, device=device)
     if output:
-        write_csv(output, Translation._fields, [(*row[:2], round(row.score, 4)) for row in rows])
-        print_fields({"translations": len(rows), "output": output}, as_json)
+        write_csv(output, Translation._fields, [(*row[:2], row.score and round(row.score, 4)) for row in rows])
+        print_fields({"translations": sum(row.score is not None for row in rows), "output": output}, as_json)
     else:
-        print_rows(rows, as_json)
+        print_rows([row for row in rows if row.score is not None], as_json)
 
 
-def _translatable(words: list[str], vectors: "KeyedVectors") -> list[str]:
-    """The words that have a vector, with a note on the others. If there are none, the first one's error."""
+def _note_unknown(rows: list["Translation"], vectors: "KeyedVectors") -> None:
+    """Name the words that are not in the vocabulary. If none was translated, raise the first one's error."""
     from isogloss.errors import DataError, UnknownWordError
 
-    keys = {word: vectors.resolve(word) for word in words}
-    unseen = [word for word in keys if keys[word] is None and vectors.infers_unseen_words and len(word.split()) == 1]
-    keys |= {word: word for word in unseen}
-    usable = {word for word, key in keys.items() if key is not None and vectors[key].any()}
-    if not usable:
-        if keys[words[0]] is None:
-            raise UnknownWordError(words[0], vectors.index_to_key)
-        raise DataError(f"the vector of {words[0]!r} is all zeros, so it has no translation")
-    if left_out := [word for word in keys if word not in usable]:
-        note(f"left out, having no vector: {', '.join(map(repr, left_out))}")
-    if unseen := [word for word in unseen if word in usable]:
-        note(f"not in the vocabulary, so translated by their subwords: {', '.join(map(repr, unseen))}")
-    return [word for word in words if word in usable]
+    translated = {row.word: row.score is not None for row in rows}
+    if not any(translated.values()):
+        if vectors.resolve(first := rows[0].word) is None:
+            raise UnknownWordError(first, vectors)
+        raise DataError(f"the vector of {first!r} is all zeros, so it has no translation")
+    missing = [word for word, done in translated.items() if not done]
+    unseen = [word for word, done in translated.items() if done and vectors.resolve(word) is None]
+    for fate, words in ("not translated, having no vector", missing), ("unseen, so translated by subwords", unseen):
+        if words:
+            more = f" and {len(words) - _MOST_NAMED:,} more" if len(words) > _MOST_NAMED else ""
+            note(f"{fate}: {', '.join(map(repr, words[:_MOST_NAMED]))}{more}")
 
 
 @app.command()
@@ -172,13 +167,11 @@ def compare(
 ) -> None:
     """List the words whose meaning differs most between two corpora."""
     from isogloss.alignment import comparison
-    from isogloss.formats.atomic import check_writable
-    from isogloss.formats.tables import check_table_name, write_csv
+    from isogloss.formats.tables import check_table_output, write_csv
     from isogloss.vectors.loading import load
 
     if output:
-        check_table_name(output)
-        check_writable(output, inputs=(old, new))
+        check_table_output(output, old, new)
     sides = load(old, limit=limit), load(new, limit=limit)
     shifts = comparison.compare(*sides, topn, words=words or None, neighbours=neighbours, min_precision=min_precision)
     if output:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from isogloss.cli.commands.alignment import Limit, Subwords
 from isogloss.cli.output import JsonOption, note, print_fields, print_rows
 
 app = typer.Typer()
@@ -31,14 +32,14 @@ def train(
     language_column: LanguageColumn = None,
     c: Annotated[float, typer.Option("--C", help="Smaller values give a smoother fit.")] = 4.0,
     class_weight: Annotated[str | None, typer.Option(help="'balanced' makes rare labels count as much.")] = None,
-    limit: Annotated[int | None, typer.Option(min=1, help="Read only this many words from each vector file.")] = None,
-    subwords: Annotated[bool, typer.Option(help="Keep subword tables in the file.")] = True,
+    limit: Limit = None,
+    subwords: Subwords = True,
     as_json: JsonOption = False,
 ) -> None:
     """Learn labels from tables with a header row. Rows without a label are left out."""
     from isogloss.alignment import TextClassifier
     from isogloss.formats.atomic import check_writable
-    from isogloss.formats.tables import read_table
+    from isogloss.formats.tables import loosely, read_table
     from isogloss.vectors.loading import load
 
     sources = {"default": vectors[0]} if len(vectors) == 1 and "=" not in vectors[0] else _by_language(vectors)
@@ -54,8 +55,9 @@ def train(
         rows += zip(table.column(text_column), table.column(label_column), languages, strict=True)
     texts, labels, languages = ([row[at] for row in rows if row[1]] for at in range(3))
     # "Sport" and "sport" are one label, spelled as most rows have it.
-    spellings = {label.casefold(): label for label, _ in reversed(Counter(labels).most_common())}
-    labels = [spellings[label.casefold()] for label in labels]
+    commonest: dict[str, str] = {}
+    spellings = {label: commonest.setdefault(loosely(label), label) for label, _ in Counter(labels).most_common()}
+    labels = [spellings[label] for label in labels]
     if len(labels) < len(rows):
         note(f"left out {len(rows) - len(labels):,} rows without a label")
 
@@ -85,40 +87,45 @@ def predict(
     as_json: JsonOption = False,
 ) -> None:
     """Label texts. If the table has labels already, the accuracy is given too."""
-    from isogloss.alignment import TextClassifier
+    import numpy as np
+
+    from isogloss.alignment.labeller import Labeller
     from isogloss.errors import SettingError
-    from isogloss.formats.atomic import check_writable
-    from isogloss.formats.tables import check_table_name, read_table, write_csv
+    from isogloss.formats.tables import check_table_output, loosely, read_table, write_csv
 
     if output:
-        check_table_name(output)
-        check_writable(output, inputs=(classifier, table))
-    model = TextClassifier.load(classifier)
+        check_table_output(output, classifier, table)
+    model = Labeller.load(classifier)
     if bool(language) + bool(language_column) != 1 and (language or len(model.languages_) > 1):
         raise SettingError(f"give either --language ({', '.join(model.languages_)}) or --language-column")
     read = read_table(table, *filter(None, (text_column, language_column)))
     texts = read.column(text_column)
-    found = model.classify(texts, read.column(language_column) if language_column else language)
+    chances, usable = model.probabilities(texts, read.column(language_column) if language_column else language)
 
-    added = [
-        {"predicted": label, "probability": chance}
-        | ({f"p({name})": every.get(name) for name in model.classes_.tolist()} if probabilities else {})
-        for label, chance, every in found
-    ]
-    summary: dict[str, Any] = {"texts": len(texts), "unlabelled": sum(each.label is None for each in found)}
-    if label_column.casefold() in map(str.casefold, read.header):
-        pairs = zip(read.column(label_column), found, strict=True)
-        right = Counter(label.casefold() == str(each.label).casefold() for label, each in pairs if label)
-        summary["accuracy"] = right[True] / right.total() if right else None
+    best, chances = chances.argmax(axis=1), chances.round(6)
+    added = {"predicted": model.classes_[best], "probability": chances.max(axis=1)}
+    if probabilities:
+        added |= {f"p({name})": column for name, column in zip(model.classes_, chances.T, strict=True)}
+    columns = {name: np.where(usable, column.astype(object), None).tolist() for name, column in added.items()}
+    summary: dict[str, Any] = {"texts": len(texts), "unlabelled": int(np.sum(~usable))}
+    if loosely(label_column) in map(loosely, read.header):
+        pairs = Counter(pair for pair in zip(read.column(label_column), columns["predicted"], strict=True) if pair[0])
+        right = sum(
+            n for (label, found), n in pairs.items() if found is not None and loosely(label) == loosely(str(found))
+        )
+        summary["accuracy"] = right / pairs.total() if pairs else None
+    rows = zip(*columns.values(), strict=True)
     if output:
         header = list(read.header)
-        for name in added[0] if added else ["predicted", "probability"]:
+        for name in columns:
             names = chain([name], (f"{name}_{number}" for number in count(2)))
             header.append(next(free for free in names if free not in header))
-        write_csv(output, header, ([*row.cells, *more.values()] for row, more in zip(read.rows, added, strict=True)))
+        write_csv(output, header, ([*row.cells, *more] for row, more in zip(read.rows, rows, strict=True)))
         print_fields(summary, as_json)
         return
-    print_rows([more | {"text": text} for text, more in zip(texts, added, strict=True)], as_json)
+    print_rows(
+        [dict(zip(columns, row, strict=True), text=text) for text, row in zip(texts, rows, strict=True)], as_json
+    )
     if summary["unlabelled"]:
         note(f"{summary['unlabelled']:,} texts have no word with a vector, and so no label")
     if summary.get("accuracy") is not None:

@@ -1,0 +1,128 @@
+"""A classifier's languages: their words in the pivot's space, and whether some texts are in one of them."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from isogloss.alignment.joint import Alignment
+from isogloss.alignment.retrieval import SHORTLIST, frequent_rows
+from isogloss.errors import SettingError
+from isogloss.text.stopwords import guess_language, language_name, language_of_keys
+from isogloss.vectors.embedding import Text
+from isogloss.vectors.keyed import KeyedVectors
+from isogloss.vectors.search import row_norms, unit
+
+_TEMPERATURE = 0.1  # in units of CSLS
+_WORDS_AT_A_TIME = 1024
+_MOST_REMEMBERED = 200_000
+_SAMPLE = 500
+# A language's 200 commonest words make up about half of its own texts, and at most a quarter of another's.
+_COMMON, _NATIVE_SHARE = 200, 0.3
+# Shares of texts whose stop words are foreign. One short text is misjudged less than once in a hundred times.
+_SOME_FOREIGN, _MANY_FOREIGN, _ENOUGH_WORDS = 0.05, 0.2, 20
+_UNKNOWN_SHARE, _FEW_UNKNOWN = 0.3, 10  # of words, above both of which a language is in doubt
+
+
+@dataclass
+class Language:
+    vectors: KeyedVectors
+    alignment: Alignment | None  # from the pivot, which itself has none
+
+    @cached_property
+    def in_pivot(self) -> KeyedVectors:
+        return _Translated.of(self.alignment) if self.alignment else self.vectors
+
+    @cached_property
+    def _common(self) -> set[Any]:
+        return set(self.vectors.keys_at(frequent_rows(self.vectors, _COMMON)))
+
+    @cached_property
+    def code(self) -> str | None:
+        """Which language the vectors are of, if their stop words tell."""
+        return language_of_keys(list(self._common))
+
+    def foreign(self, words: Sequence[str]) -> str | None:
+        """The other language whose stop words this text is made of, if any."""
+        if self.code is None or sum(map(self._common.__contains__, words)) >= _NATIVE_SHARE * len(words):
+            return None
+        found = guess_language(Counter(str(word).lower() for word in words), likely=self.code)
+        return None if found == self.code else found
+
+    def count_unknown(self, texts: list[Any]) -> int:
+        return sum(count for _, count in self.vectors.unknown_words(texts))
+
+
+def check_language(texts: list[Text], languages: dict[str, Language], assumed: str) -> None:
+    """Texts read with the wrong language's vectors would get labels all the same, and wrong ones.
+
+    Unknown words alone do not tell, since large vocabularies hold the common words of many languages.
+    """
+    own = languages[assumed]
+    sample = [text for text in texts[:: len(texts) // _SAMPLE + 1] if isinstance(text, str | list | tuple)]
+    split = [own.vectors.splitter(text) if isinstance(text, str) else text for text in sample]
+    words = list(chain.from_iterable(split))
+    unknown = own.count_unknown(split) if len(words) > _FEW_UNKNOWN or len(languages) > 1 else 0
+    if unknown > len(sample) / 2:
+        fewest, likeliest = min((language.count_unknown(sample), name) for name, language in languages.items())
+        if unknown > 2 * fewest + len(sample) / 2:
+            raise SettingError(f"these texts look more like {likeliest!r} than {assumed!r}: say which with language=")
+
+    foreign = Counter(filter(None, map(own.foreign, split)))
+    if own.code and foreign.total() > _SOME_FOREIGN * len(sample):
+        found = language_name(foreign.most_common(1)[0][0])
+        message = (
+            f"{foreign.total() / len(sample):.0%} of these texts look {found}, but would be read as "
+            f"{language_name(own.code)} and get wrong labels: give the classifier {found} vectors and name the "
+            f"texts' language, or name it {assumed!r} to go on anyway"
+        )
+        if foreign.total() > max(_MANY_FOREIGN * len(sample), len(sample) > 1) and len(words) >= _ENOUGH_WORDS:
+            raise SettingError(message)
+        warnings.warn(message, stacklevel=2)
+    elif unknown > max(_UNKNOWN_SHARE * len(words), _FEW_UNKNOWN):
+        warnings.warn(
+            f"{unknown / len(words):.0%} of these texts' words are not in the vocabulary: if they are in "
+            "another language, the labels will be wrong; give the classifier that language's vectors too",
+            stacklevel=2,
+        )
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    """Of each row. SciPy's would add a quarter of a second to every command."""
+    shares = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return shares / shares.sum(axis=1, keepdims=True)
+
+
+class _Translated(KeyedVectors):
+    """A language's keys, each with a blend of its translations' vectors, which is worked out when first asked for."""
+
+    _alignment: Alignment
+    _blends: dict[Any, np.ndarray]
+
+    @classmethod
+    def of(cls, alignment: Alignment) -> "_Translated":
+        self = cls(0)
+        vars(self).update(vars(alignment.original_target), _alignment=alignment, _blends={})
+        return self
+
+    @property
+    def vector_size(self) -> int:
+        return self._alignment.original_source.vector_size
+
+    def get_vectors(self, keys: Iterable[Any], norm: bool = True) -> np.ndarray:
+        self._alignment.check_unchanged()
+        if len(self._blends) > _MOST_REMEMBERED:
+            self._blends = {}
+        keys, blends, pivot = list(keys), self._blends, self._alignment.original_source
+        new = [key for key in dict.fromkeys(keys) if key not in blends]
+        for start in range(0, len(new), _WORDS_AT_A_TIME):
+            block = new[start : start + _WORDS_AT_A_TIME]
+            words, scores, rows = self._alignment.candidates(block, SHORTLIST, reverse=True)
+            weights = softmax(scores / _TEMPERATURE) / pivot.norms[rows] * (row_norms(words.directions) > 0)[:, None]
+            blends.update(zip(block, unit((weights[:, None] @ pivot.vectors_at(rows))[:, 0]), strict=True))
+        return np.array([blends[key] for key in keys], np.float32).reshape(len(keys), self.vector_size)
