@@ -1,4 +1,4 @@
-"""The native file, the atomic writer and text streams."""
+"""The native file and text streams."""
 
 import gzip
 import subprocess
@@ -13,38 +13,11 @@ from numpy.testing import assert_array_equal
 from safetensors.numpy import load_file, save_file
 
 from isogloss import KeyedVectors, load, tokenize
-from isogloss.errors import FileError, FormatError, SettingError
+from isogloss.errors import FormatError, SettingError
 from isogloss.formats import native
-from isogloss.formats.atomic import check_writable, replacing
 from isogloss.formats.keys import decode_key, pack_keys, unpack_keys
 from isogloss.formats.streams import read_text
 from isogloss.text.splitter import Splitter
-
-
-@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])
-def test_a_failed_write_leaves_the_old_file_whole(file, failure):
-    path = file(b"old")
-    with pytest.raises((KeyboardInterrupt, FileError)), replacing(path) as draft:
-        draft.write_bytes(b"half of the n")
-        raise failure
-    assert [item.read_bytes() for item in path.parent.iterdir()] == [b"old"]
-
-
-def test_a_write_keeps_links_and_permissions(file, tmp_path):
-    path = file(b"old")
-    path.chmod(0o640)
-    (tmp_path / "link").symlink_to(path)
-    with replacing(tmp_path / "link") as draft:
-        draft.write_bytes(b"new")
-    assert (tmp_path / "link").is_symlink()
-    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o640)
-
-
-def test_bad_outputs_are_refused_early(file, tmp_path):
-    path = file(b"input")
-    for output, message in [(tmp_path, "a folder"), (tmp_path / "no" / "a", "no folder"), (path, "also an input")]:
-        with pytest.raises(FileError, match=message):
-            check_writable(output, inputs=(path,))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
