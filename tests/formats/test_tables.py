@@ -125,6 +125,19 @@ def test_series(file, text, names):
     np.testing.assert_array_equal(series.values, [[1.5, 2, 4], [4, 5, 9]])
 
 
+@pytest.mark.parametrize(("delimiter", "mark"), [(",", "."), ("\t", "."), (" ", "."), (";", ",")])
+def test_a_long_table_of_series_reads_like_a_short_one(file, rng, delimiter, mark):
+    values = rng.standard_normal((600, 3)).round(2)
+    lines = ["city|year|d1|d2|d3", *(f"c{at}|1990|{a}|{b}|{c}" for at, (a, b, c) in enumerate(values))]
+    text = "Rainfall\r\n" + "\r\n".join(lines).replace("|", delimiter).replace(".", mark) + "\r\n\r\n"
+    series = tables.read_series(file(text))
+    assert series.names == [f"c{at} 1990" for at in range(600)]
+    np.testing.assert_array_equal(series.values, values.astype(np.float32))
+    for last, message in ("x|1|2|nan|4", "line 604, column 4: found 'nan'"), ("x|1|2|3|4|5", "expected 5 columns"):
+        with pytest.raises(FormatError, match=message):
+            tables.read_series(file(text + last.replace("|", delimiter)))
+
+
 def test_a_gap_in_a_series_is_an_error(file):
     with pytest.raises(FormatError, match="line 2, column 3: found nothing"):
         tables.read_series(file("A,1,5,3\nB,4,,6\nC,1,1,1\n"))

@@ -48,7 +48,7 @@ def align(
         raise SettingError(f"method must be 'refined' or 'procrustes', not {method!r}")
     device = resolve_device(device)
     source, target = as_vectors(source, "source"), as_vectors(target, "target")
-    seeds = choose_seeds(source, target, dictionary, parallel)
+    seeds = _choose_seeds(source, target, dictionary, parallel)
     with (
         card_memory("this alignment", card_bytes(source, target), "free some", device),
         progress("Aligning", 2 + (STEPS if method == "refined" else 1)) as bar,
@@ -84,7 +84,7 @@ def as_vectors(given: Vectors, name: str) -> KeyedVectors:
     return vectors
 
 
-def choose_seeds(
+def _choose_seeds(
     source: KeyedVectors, target: KeyedVectors, dictionary: Dictionary | None, parallel: Parallel | None
 ) -> Seeds:
     found = []
@@ -96,6 +96,10 @@ def choose_seeds(
     if len(found) == 2:
         pairs = np.unique(np.concatenate([part.pairs for part in found]), axis=0)
         seeds = seeds._replace(kind=" and ".join(part.kind for part in found), pairs=pairs)
+    return checked_seeds(seeds)
+
+
+def checked_seeds(seeds: Seeds) -> Seeds:
     if (words := len(np.unique(seeds.pairs[:, 0]))) < _LEAST_SEEDS:
         left_out = seeds.unknown + seeds.several_words
         raise DataError(

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
+from threadpoolctl import threadpool_limits
 
 from isogloss.alignment.aligning import Vectors, align, as_vectors
 from isogloss.alignment.joint import Alignment
@@ -90,7 +91,8 @@ class TextClassifier(Labeller, ClassifierMixin, BaseEstimator):
         spread = float(np.sqrt(np.vecdot(features, features).mean(dtype=np.float64))) or 1.0
         features /= spread
         head = LogisticRegression(C=self.C, class_weight=self.class_weight, max_iter=1000)
-        head.fit(features, labels)
+        with threadpool_limits(1):  # on such thin products, NumPy's and SciPy's threads only get in each other's way
+            head.fit(features, labels)
         weights = head.coef_.astype(np.float64, order="C") / spread
         if len(classes) == 2:
             weights, head.intercept_ = np.vstack([-weights, weights]) / 2, np.array([-0.5, 0.5]) * head.intercept_

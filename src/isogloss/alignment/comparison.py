@@ -5,17 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from isogloss.alignment.aligning import MIN_PRECISION, Vectors, as_vectors, check_precision, choose_seeds
-from isogloss.alignment.retrieval import BLOCK
-from isogloss.alignment.seeds import identical_words
+from isogloss.alignment.aligning import MIN_PRECISION, Vectors, as_vectors, check_precision, checked_seeds
+from isogloss.alignment.seeds import Seeds, identical_words
 from isogloss.errors import DataError, SettingError, UnknownWordError
 from isogloss.formats.keys import Key
-from isogloss.progress import Bar
 from isogloss.vectors.keyed import KeyedVectors
-from isogloss.vectors.search import unit
+from isogloss.vectors.search import top_k, unit
 from isogloss.vectors.store import several
 
 _ANCHORS, _STEADY = 5000, 0.9
+_MOST_HELD_OUT = 300
+_BLOCK = 1024  # words whose rows stay in the cache while they are centred
 _PEERS = 501  # words of about the same frequency, against which a word's move is measured
 _HALF_TRUSTED_COUNT = 50
 _LEAST_SPREAD = 0.01
@@ -50,22 +50,19 @@ def compare(
     A rare word's vector differs between any two trainings, so each word is judged against others as frequent, and
     counts for less the fewer times it was seen. Without counts, the rows must be in order of falling frequency.
     """
-    from isogloss.alignment.fitting import Fit
-
     if (topn is not None and topn < 1) or neighbours < 0:
         raise SettingError(f"topn must be 1 or more and neighbours 0 or more, not {topn} and {neighbours}")
     old, new = as_vectors(old, "old"), as_vectors(new, "new")
-    pairs = identical_words(old, new, None).pairs
-    seeds = choose_seeds(old, new, None, None)
-    fit = Fit(old, new, seeds, 0, Bar(), "cpu")
-    check_precision(fit.best.precision, len(fit.held_out), seeds, min_precision)
+    shared = identical_words(old, new, None)
+    checked_seeds(shared._replace(pairs=shared.pairs[:_ANCHORS]))
+    pairs = shared.pairs
 
     trust = np.ones(len(pairs))
     if old.counts is not None and new.counts is not None:
         counts = np.minimum(old.counts[pairs[:, 0]], new.counts[pairs[:, 1]])
         order = np.argsort(-counts, kind="stable")
         pairs, trust = pairs[order], counts[order] / (counts[order] + _HALF_TRUSTED_COUNT)
-    similarities = _similarities(old, new, pairs)
+    similarities = _similarities(old, new, shared._replace(pairs=pairs), min_precision)
     scores = _beyond_peers(1 - similarities) * trust
 
     chosen = np.argsort(-scores, kind="stable")
@@ -90,28 +87,35 @@ def _shared_rows(old: KeyedVectors, pairs: np.ndarray, words: Iterable[Key]) -> 
     return rows
 
 
-def _similarities(old: KeyedVectors, new: KeyedVectors, pairs: np.ndarray) -> np.ndarray:
-    """The rotation is fitted on the frequent words, and then again without those of them that moved most."""
+def _similarities(old: KeyedVectors, new: KeyedVectors, shared: Seeds, min_precision: float) -> np.ndarray:
+    """A rotation is fitted on frequent words and tested on others, then fitted again without those that moved most."""
     from isogloss.alignment.maps import procrustes
 
-    centres = [
-        unit(side.vectors_at(rows)).mean(axis=0)
-        for side, rows in ((old, pairs[:_ANCHORS, 0]), (new, pairs[:_ANCHORS, 1]))
-    ]
+    if old.vector_size > new.vector_size:  # turn the narrower into the wider, which then needs no map
+        return _similarities(new, old, shared._replace(pairs=shared.pairs[:, ::-1]), min_precision)
+    sides, pairs = (old, new), shared.pairs
+    centres = [unit(side.vectors_at(rows)).mean(axis=0) for side, rows in zip(sides, pairs[:_ANCHORS].T, strict=True)]
 
-    def centred(some: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        before, after = unit(old.vectors_at(some[:, 0])), unit(new.vectors_at(some[:, 1]))
-        return unit(before - centres[0]), unit(after - centres[1])
+    def centred(some: np.ndarray) -> list[np.ndarray]:
+        return [
+            unit(unit(side.vectors_at(rows)) - centre)
+            for side, rows, centre in zip(sides, some.T, centres, strict=True)
+        ]
 
-    def cosines(some: np.ndarray) -> np.ndarray:
-        before, after = centred(some)
-        return np.vecdot(before @ maps.source, after @ maps.target)
+    before, after = centred(pairs[:_ANCHORS])
+    held_out, given = np.split(
+        np.random.default_rng(0).permutation(len(before)), [min(len(before) // 5, _MOST_HELD_OUT)]
+    )
+    turned = before @ procrustes(before[given], after[given]).source
+    found = top_k(turned[held_out], after, 1)[1][:, 0]
+    check_precision(float(np.mean(found == held_out)), len(held_out), shared, min_precision)
 
-    anchors = pairs[:_ANCHORS]
-    maps = procrustes(*centred(anchors))
-    if len(anchors) > 2 * max(old.vector_size, new.vector_size):  # else the rest would not pin the rotation down
-        maps = procrustes(*centred(anchors[np.argsort(-cosines(anchors))[: round(_STEADY * len(anchors))]]))
-    return np.concatenate([cosines(pairs[start : start + BLOCK]) for start in range(0, len(pairs), BLOCK)])
+    steady = np.argsort(-np.vecdot(turned, after))
+    if len(steady) > 2 * new.vector_size:  # else the rest would not pin the rotation down
+        steady = steady[: round(_STEADY * len(steady))]
+    rotation = procrustes(before[steady], after[steady]).source
+    blocks = (centred(pairs[start : start + _BLOCK]) for start in range(0, len(pairs), _BLOCK))
+    return np.concatenate([np.vecdot(before @ rotation, after) for before, after in blocks])
 
 
 def _beyond_peers(distances: np.ndarray) -> np.ndarray:

@@ -28,7 +28,10 @@ def tidy_ending() -> Iterator[None]:
 
 @contextmanager
 def _stopping_as_on_ctrl_c() -> Iterator[None]:
-    """`kill`, a job scheduler and a closed terminal would otherwise leave drafts behind, and lose a checkpoint."""
+    """`kill`, a job scheduler and a closed terminal would otherwise leave drafts behind, and lose a checkpoint.
+
+    The signal decides the status, since an import that is interrupted may raise any error.
+    """
     received = []
 
     def stop(number: int, _: object) -> None:
@@ -36,13 +39,11 @@ def _stopping_as_on_ctrl_c() -> Iterator[None]:
         raise KeyboardInterrupt
 
     with ExitStack() as handlers:
-        for number in signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):
-            if signal.getsignal(number) == signal.SIG_DFL:  # `nohup` ignores the hang-up
+        for number in signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):
+            if signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler):  # `nohup` ignores some
                 handlers.callback(signal.signal, number, signal.signal(number, stop))
         try:
             yield
-        except KeyboardInterrupt:
-            sys.exit(128 + signal.SIGINT)
         finally:
             if received:
                 sys.exit(128 + received[0])
@@ -52,4 +53,6 @@ def _message(error: Exception) -> str:
     modules = {frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__)}
     if isinstance(error, OSError) and "numba.core.caching" in modules:
         return f"cannot keep the compiled kernels: {error.strerror}; set NUMBA_CACHE_DIR to a folder with more room"
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
     return str(error) or "out of memory"

@@ -53,6 +53,19 @@ def read_numbers(path: PathLike, rows: list[Row], columns: list[int]) -> np.ndar
     return values.reshape(len(rows), len(columns))
 
 
+def plain_matrix(lines: list[str], delimiter: str, labels: list[int]) -> tuple[list[list[str]], np.ndarray] | None:
+    """The label columns and all columns, without a string for each number. None unless every number is plain."""
+    names: list[list[str]] = [[] for _ in labels]
+    keepers = {
+        at: lambda cell, keep=kept.append: keep(cell.strip()) or 0 for at, kept in zip(labels, names, strict=True)
+    }
+    try:
+        values = np.loadtxt(lines, np.float32, None, delimiter.strip(" ") or None, keepers, ndmin=2, quotechar='"')
+    except ValueError:
+        return None
+    return (names, values) if np.isfinite(values).all() else None
+
+
 def _is_float(cell: str) -> bool:
     try:
         float(cell)

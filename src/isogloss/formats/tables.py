@@ -8,7 +8,8 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import dropwhile, islice
+from contextlib import suppress
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
@@ -17,7 +18,7 @@ import numpy as np
 
 from isogloss.errors import FormatError, SettingError
 from isogloss.formats.atomic import check_writable, writing
-from isogloss.formats.numerals import NUMBER, counts_up, mostly_numbers, read_numbers
+from isogloss.formats.numerals import NUMBER, counts_up, mostly_numbers, plain_matrix, read_numbers
 from isogloss.formats.rows import (
     FORMULA,
     SAMPLE,
@@ -73,7 +74,7 @@ class Series(NamedTuple):
 
 def read_dictionary(path: PathLike) -> list[tuple[str, str]]:
     """Source and target entries, as written. Entries of several words, and empty ones, are the caller's to count."""
-    rows, delimiter = _read_rows(path, comment="# ", spaces=True)
+    rows, delimiter = _data_rows(path, _text(path, "# "), spaces=True)
     scored = usual_width(rows) > 2 and mostly_numbers(row.cells[-1] for row in rows)
     pairs = []
     for _, cells in _language_columns(rows):
@@ -87,7 +88,7 @@ def read_dictionary(path: PathLike) -> list[tuple[str, str]]:
 
 def read_parallel(path: PathLike) -> list[tuple[str, str]]:
     """A sentence and its translation on each row. Further columns, such as Tatoeba's credits, are ignored."""
-    rows, delimiter = _read_rows(path)
+    rows, delimiter = _data_rows(path, _text(path))
     if delimiter != "\t":
         check_no_extra_cells(path, rows, max(usual_width(rows), len(rows[0].cells) * _names_languages(rows[0])))
     return [(cells[0], cells[1]) for _, cells in _language_columns(rows) if len(cells) > 1]
@@ -95,7 +96,7 @@ def read_parallel(path: PathLike) -> list[tuple[str, str]]:
 
 def read_words(path: PathLike, *, comment: str | None = None) -> list[str]:
     """A word or phrase on each line, those of a single row, or a table's column with a heading such as `word`."""
-    text = _uncommented(read_text(path), comment)
+    text = _text(path, comment)
     rows = split_rows(path, text, guess_delimiter(path, text, 2) or "\t")
     if usual_width(rows) < 2 and all(len(row.cells) == 1 for row in rows):
         # A spreadsheet leaves its delimiters for the empty cells after a word.
@@ -131,7 +132,7 @@ def _word_column(path: PathLike, rows: list[Row]) -> tuple[int, int]:
 
 def read_scored_pairs(path: PathLike, *, delimiter: str | None = None) -> list[ScoredPair]:
     """Two words and a score, which is the first column of numbers after them. `#` starts a comment line."""
-    rows, _ = _read_rows(path, delimiter=delimiter, comment="#", spaces=True, width=3)
+    rows, _ = _data_rows(path, _text(path, "#"), delimiter=delimiter, spaces=True, width=3)
     width = usual_width(rows)
     full = [row for row in rows if len(row.cells) == width][:SAMPLE]
     columns = [at for at in range(2, width) if mostly_numbers(row.cells[at] for row in full)]
@@ -179,7 +180,28 @@ def read_series(path: PathLike, *, label_columns: int | None = None) -> Series:
     `label_columns` is how many columns on the left name the series. By default, the labels are the columns of text
     and those whose heading marks them out, as `year` does in `station,year,d1,d2,d3`.
     """
-    rows, _ = _read_rows(path, comment="#", spaces=True, keep_index=True)
+    text = _text(path, "#")
+    lines = io.StringIO(text, newline="").readlines()
+    if len(lines) > 2 * SAMPLE:  # the top shows the layout, and NumPy reads the rest many times as fast
+        with suppress(FormatError):
+            rows, delimiter, labels, numeric = _series_layout(path, "".join(lines[: 2 * SAMPLE]), label_columns)
+            found = plain_matrix(lines[rows[0].line - 1 :], delimiter, labels)
+            if found and found[1].shape[1] == len(labels) + len(numeric):
+                return _named(
+                    zip(*found[0], strict=True) if labels else [[]] * len(found[1]), found[1].take(numeric, 1)
+                )
+    rows, _, labels, numeric = _series_layout(path, text, label_columns)
+    values = read_numbers(path, rows, numeric).astype(np.float32)
+    return _named(([cells[at] for at in labels if at < len(cells)] for _, cells in rows), values)
+
+
+def _named(labels: Iterable[Sequence[str]], values: np.ndarray) -> Series:
+    return Series([" ".join(cells).strip() or str(number) for number, cells in enumerate(labels, 1)], values)
+
+
+def _series_layout(path: PathLike, text: str, label_columns: int | None) -> tuple[list[Row], str, list[int], list[int]]:
+    """The rows of series, their delimiter, the columns of labels and those of numbers."""
+    rows, delimiter = _data_rows(path, text, spaces=True, keep_index=True)
     width = usual_width(rows)
     sample = [row.cells for row in rows[:SAMPLE] if len(row.cells) == width]
     if label_columns is None:
@@ -195,10 +217,7 @@ def read_series(path: PathLike, *, label_columns: int | None = None) -> Series:
     if len(numeric) < 2 or not rows:
         raise FormatError(f"{path}: expected a series of two or more numbers on each row")
     check_no_extra_cells(path, rows, width)
-    values = read_numbers(path, rows, numeric).astype(np.float32)
-    labels = sorted(set(range(width)) - set(numeric))
-    names = [" ".join(cells[at] for at in labels if at < len(cells)).strip() for _, cells in rows]
-    return Series([name or str(number) for number, name in enumerate(names, 1)], values)
+    return rows, delimiter, sorted(set(range(width)) - set(numeric)), numeric
 
 
 def write_csv(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -211,8 +230,7 @@ def write_csv(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[obj
     with writing(path) as stream:
         text = io.TextIOWrapper(stream, "utf-8-sig", "backslashreplace", newline="")
         writer = csv.writer(text, delimiter="\t" if ".tsv" in Path(str(path).lower()).suffixes else ",")
-        writer.writerow(map(_defused, header))
-        writer.writerows(map(_defused, row) for row in rows)
+        writer.writerows(map(_defused, chain([header], rows)))
         text.detach()
 
 
@@ -228,21 +246,25 @@ def check_table_output(path: PathLike, *inputs: PathLike | None) -> None:
     check_writable(path, inputs=inputs)
 
 
-def _defused(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell
+def _defused(row: Sequence[object]) -> list[object]:
+    return [
+        f"'{cell}"
+        if isinstance(cell, str) and not cell[:1].isalnum() and FORMULA.match(cell) and not NUMBER.fullmatch(cell)
+        else cell
+        for cell in row
+    ]
 
 
-def _read_rows(
+def _data_rows(
     path: PathLike,
+    text: str,
     *,
     delimiter: str | None = None,
-    comment: str | None = None,
     spaces: bool = False,
     width: int = 2,
     keep_index: bool = False,
 ) -> tuple[list[Row], str]:
     """The rows below any title, and their delimiter. `width` is the fewest columns that make sense."""
-    text = _uncommented(read_text(path), comment)
     if delimiter is not None and len(delimiter) != 1:
         raise SettingError(f"delimiter must be one character, not {delimiter!r}")
     delimiter = delimiter or guess_delimiter(path, text, width) or (SPACES if spaces else "\t")
@@ -266,7 +288,8 @@ def _read_rows(
     return rows, delimiter
 
 
-def _uncommented(text: str, comment: str | None) -> str:
+def _text(path: PathLike, comment: str | None = None) -> str:
+    text = read_text(path)
     return re.sub(rf"(?<![^\r\n]){comment}[^\r\n]*", "", text) if comment and comment in text else text
 
 
