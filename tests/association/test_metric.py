@@ -154,3 +154,15 @@ def test_the_default_metric_follows_human_ratings(english, shared):
     metric = SymmetryMetric().fit(english.vectors)
     _, spearman, _ = english.evaluate_word_pairs(shared / "evaluation" / "men3000.tsv", score=metric.score)
     assert spearman[0] > 0.7
+
+
+def test_the_optimiser_takes_the_steps_of_pytorchs():
+    ours, theirs = (networks.build_network(None, pretrained=False, seed=1) for _ in range(2))
+    joined = torch.linspace(-1, 1, 80).reshape(4, 20)
+    optimizer, reference = networks.Adam(ours), torch.optim.Adam(theirs.parameters(), lr=0.02)
+    for _ in range(3):
+        optimizer.descend(ours(joined).square().mean(), 0.02)
+        reference.zero_grad()
+        theirs(joined).square().mean().backward()
+        reference.step()
+    assert torch.equal(ours(joined), theirs(joined))

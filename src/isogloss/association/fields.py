@@ -11,6 +11,8 @@ from isogloss.devices import usable_cores
 from isogloss.errors import DataError, SettingError
 
 _BLOCK_PIXELS = 1 << 21
+_BLOCK_VALUES = 1 << 18  # of series, so that their float64 copy stays in the cache
+_THREADED = 1 << 23  # pixels; for fewer, threads cost more than they save
 
 
 def gaf(
@@ -32,7 +34,7 @@ def gaf(
     rows = as_rows(series, "series")
     size = _pixels(image_size, rows.shape[1])
     images: np.ndarray = np.empty((len(rows), size, size), np.float32)
-    block = max(1, _BLOCK_PIXELS // max(size * size, 4 * rows.shape[1]))
+    block = max(1, min(_BLOCK_PIXELS // size**2, _BLOCK_VALUES // rows.shape[1]))
 
     def draw(start: int) -> None:
         scaled = rescale(shrink(rows[start : start + block], size, overlapping), sample_range)
@@ -41,11 +43,12 @@ def gaf(
         left = (cos, -sin) if method[0] == "s" else (sin, -cos)
         np.matmul(np.stack(left, 2), np.stack((cos, sin), 1), out=images[start : start + block])
 
-    if len(rows) <= block:
-        draw(0)
+    starts = range(0, max(len(rows), 1), block)
+    if images.size < _THREADED:
+        list(map(draw, starts))
     else:
         with ThreadPoolExecutor(usable_cores()) as pool:
-            list(pool.map(draw, range(0, len(rows), block)))
+            list(pool.map(draw, starts))
     if flatten:
         images = images.reshape(len(rows), size * size)
     return images[0] if np.ndim(series) == 1 else images

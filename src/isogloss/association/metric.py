@@ -79,12 +79,12 @@ class SymmetryMetric:
         rng = np.random.default_rng(self.seed)
         pool = _varied_rows(rows, rng)
 
-        from isogloss.association.networks import build_network, torch
+        from isogloss.association.networks import Adam, build_network, torch
 
         model = build_network(self.network, pretrained=self.pretrained, seed=self.seed).to(self.device).train()
         batch = min(16 if self.network else 64, self.pairs)
         steps = round(self.pairs / batch)
-        optimizer = torch.optim.Adam(model.parameters())
+        optimizer = Adam(model)
         losses = []
         with progress("Training", steps) as bar, torch.enable_grad():
             for step in range(steps):
@@ -98,10 +98,7 @@ class SymmetryMetric:
                 if not loss.isfinite():
                     raise DivergedError(f"training the {self.network or 'compact'} network diverged at step {step + 1}")
                 warmth = min(5 * (step + 1) / steps, 1.25 * (1 - step / steps), 1)
-                optimizer.param_groups[0]["lr"] = model.learning_rate * warmth
-                optimizer.zero_grad()
-                loss.backward()
-                optimizer.step()
+                optimizer.descend(loss, model.learning_rate * warmth)
                 losses.append(loss.item())
                 bar.advance()
                 bar.note(f"loss {losses[-1]:.3f}")
@@ -115,19 +112,17 @@ class SymmetryMetric:
 
         import torch
 
-        def logits(left: np.ndarray, right: np.ndarray) -> torch.Tensor:
-            return model(torch.from_numpy(recipes.join(left, right, self.recipe, self.image_size)).to(self.device))
-
         # Small batches stay in the processor's cache.
         batch = (8 if self.network else max(1, 40_000 // first.shape[1])) * (1 if self.device == "cpu" else 16)
         scores = np.empty(len(first), np.float32)
         with torch.inference_mode():
             for start in range(0, len(scores), batch):
-                left, right = first[start : start + batch], second[start : start + batch]
-                found = logits(left, right)
-                if self.recipe == "graded":
-                    found = (found + logits(right, left)) / 2
-                scores[start : start + batch] = found.sigmoid().cpu().numpy()
+                rows = slice(start, start + batch)
+                joined = torch.from_numpy(recipes.join(first[rows], second[rows], self.recipe, self.image_size))
+                found = model(joined := joined.to(self.device))
+                if self.recipe == "graded":  # read backwards, it is the two rows in the other order
+                    found = (found + model(joined.flip(1))) / 2
+                scores[rows] = found.sigmoid().cpu().numpy()
         return scores
 
     def evaluate(self, rows: ArrayLike, pairs: int = 1000) -> MetricReport:

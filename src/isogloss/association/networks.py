@@ -7,6 +7,7 @@ from isogloss.errors import FileError, SettingError, needs_extra
 with needs_extra("torch", "The symmetry metric"):
     import torch
     from torch import Tensor, nn
+    from torch.optim.adam import adam
 
 
 def draw_images(joined: Tensor) -> Tensor:
@@ -89,6 +90,21 @@ def rainbow(images: Tensor) -> Tensor:
     level = (images + 1) / 2
     colours = (2 * level - 0.5).abs(), torch.sin(math.pi * level), torch.cos(math.pi / 2 * level)
     return torch.stack(colours, 1).clamp(0, 1)
+
+
+class Adam:
+    """`torch.optim.Adam` imports PyTorch's compiler, which takes longer than training the compact network."""
+
+    def __init__(self, model: nn.Module) -> None:
+        self.weights: list[Tensor] = [weight for weight in model.parameters() if weight.requires_grad]
+        self.means, self.squares = (list(map(torch.zeros_like, self.weights)) for _ in range(2))
+        self.steps = [torch.zeros(()) for _ in self.weights]
+
+    def descend(self, loss: Tensor, rate: float) -> None:
+        gradients = list(torch.autograd.grad(loss, self.weights, materialize_grads=True))
+        usual: dict = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0, "amsgrad": False}
+        with torch.no_grad():
+            adam(self.weights, gradients, self.means, self.squares, [], self.steps, lr=rate, maximize=False, **usual)
 
 
 def build_network(name: str | None, *, pretrained: bool, seed: int) -> CompactNetwork | PictureNetwork:
