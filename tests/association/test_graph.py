@@ -1,7 +1,9 @@
 import networkx as nx
+import numpy as np
 import pytest
 
 from isogloss import IsoglossError, word_graph
+from isogloss.association.communities import louvain
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +44,38 @@ def test_a_copy_or_a_subgraph_has_topics_too(graph, groups):
     smaller.remove_nodes_from(groups["tools"])
     assert as_sets(smaller.topics()) == as_sets([groups["animals"], groups["food"]])
     assert as_sets(graph.subgraph(groups["food"]).topics("components")) == as_sets([groups["food"]])
+
+
+def test_a_reversed_graph_and_a_choice_of_edges_have_topics_too(graph, groups):
+    assert as_sets(graph.reverse().topics()) == as_sets(groups.values())
+    food = graph.edge_subgraph(graph.subgraph(groups["food"]).edges)
+    assert as_sets(food.topics("components")) == as_sets([groups["food"]])
+    assert graph.subgraph(["cat", "nail"]).topics() == graph.subgraph(["cat"]).topics("components") == []
+    assert graph.subgraph([]).ranking() == []
+
+
+def test_a_word_added_by_hand_is_named(graph):
+    larger = graph.copy()
+    larger.add_edge("cat", "zebra")
+    with pytest.raises(IsoglossError, match="no vector for 'zebra'"):
+        larger.topics()
+
+
+def test_the_ranking_is_networkxs_pagerank(story, vectors):
+    graph = word_graph(story + " A goat and an ox.", vectors, min_length=2)  # "ox" is a dead end
+    wanted = nx.pagerank(graph, weight="strength", tol=1e-12, max_iter=1000)
+    assert {row.word: row.pagerank for row in graph.ranking()} == pytest.approx(wanted, rel=1e-6)
+
+
+@pytest.mark.parametrize("resolution", [1, 4])
+def test_communities_are_as_modular_as_networkxs(rng, resolution):
+    links = nx.random_geometric_graph(500, 0.08, seed=1)
+    nx.set_edge_attributes(links, dict(zip(links.edges, rng.random(len(links.edges)), strict=True)), "weight")
+    labels = louvain(nx.to_scipy_sparse_array(links), resolution, 1)
+    ours = [set(np.flatnonzero(labels == label).tolist()) for label in range(labels.max() + 1)]
+    theirs = nx.community.louvain_communities(links, resolution=resolution, seed=1)
+    found, wanted = (nx.community.modularity(links, parts, resolution=resolution) for parts in (ours, theirs))
+    assert found > wanted - 0.005
 
 
 def test_neighbours_and_paths(vectors):

@@ -1,4 +1,5 @@
 import csv
+import gc
 import json
 import re
 import textwrap
@@ -27,6 +28,33 @@ def test_the_planted_pair_is_the_most_unexpected(story, vectors):
     assert score == pytest.approx(vectors.similarity("cheese", "hammer"), abs=1e-6)
     assert pairs.expected(1) == [pairs[-1]]
     assert list(pd.DataFrame(pairs).columns) == ["first", "second", "score", "count", "sentence", "surprise"]
+
+
+def test_a_slice_is_a_result_too_and_a_long_one_prints_briefly(story, vectors, tmp_path):
+    vectors.save(tmp_path / "vectors")
+    pairs = associations(story, tmp_path / "vectors")
+    assert pairs[:3].scores.tolist() == [row.score for row in pairs][:3]
+    assert repr(pairs[:1]) == repr([pairs[0]])
+    assert repr(pairs).endswith(f"and {len(pairs) - 20} more]")
+    assert gc.isenabled()
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [
+        "the\nwith\ndog",
+        "# not horse\nThe, with\r\ndog  # nor goat\n",
+        " | Snowball's form: horse\nthe   | goat\nwith\ndog |\n",
+        "word;reason\nthe;\nwith;like horse\ndog;goat\n",
+        '"","word"\n"1","the"\n"2","with"\n"3","dog"\n',
+    ],
+)
+def test_stop_word_files_hold_words_and_not_their_notes(vectors, tmp_path, listed):
+    (tmp_path / "stop.txt").write_text(listed)
+    assert pairs_of("the cat dog horse with goat", vectors, stop_words=tmp_path / "stop.txt") == {
+        "cat horse",
+        "horse goat",
+    }
 
 
 def test_a_metric_or_its_file_can_score(story, vectors, metric, tmp_path):
@@ -61,6 +89,8 @@ def test_the_raw_list_is_the_published_method(story, vectors):
         ("CAT AND DOG IN 1999", {}, {"cat dog"}),
         ("P1: and then there was the little old cat\nDoctor: dog horse", {}, {"dog horse"}),
         ("cat ox dog", {}, {"cat dog"}),
+        ("the rab-\r\nbit ham\xad\nmer, cheese-\nbread", {}, {"rabbit hammer", "cheese bread"}),
+        ("cat dog https://zoo.example/goat-horse honey nail", {}, {"cat dog", "honey nail"}),
         ("cat ox dog", {"min_length": 2}, {"cat ox", "ox dog"}),
         ("the cat dog horse", {"stop_words": ["Dog"]}, {"the cat", "cat horse"}),
         ("cat dog horse. Cat dog goat", {"min_count": 2}, {"cat dog"}),
@@ -166,9 +196,11 @@ def test_csv_and_json_keep_text_as_text(vectors, tmp_path):
         ("the and of it", {}, "no two of the text's content words"),
         ("cat", {}, "no two of the text's content words"),
         ("Le chat dort sur la chaise et les enfants jouent.", {}, r"another language \(French\).*\(English\)"),
+        ("<!DOCTYPE html>\n<p>cat dog</p>", {}, "is a web page"),
         ("texts/cat-dog.txt", {}, "pass Path"),
         (["cat", "dog"], {}, "must be a string"),
         ("cat dog", {"min_count": 2}, "min_count below 2"),
+        ("cat dog", {"stopwords": []}, "no option 'stopwords'.*stop_words"),
         ("cat dog", {"score": "euclid"}, "score must be"),
         ("cat dog", {"stop_words": "english"}, "must be a list"),
     ],

@@ -25,6 +25,9 @@ Text: TypeAlias = str | os.PathLike[str]
 WordList: TypeAlias = Iterable[str] | os.PathLike[str]
 
 _FILE_NAME = re.compile(r"\S{1,250}\.(?:txt|md|text|cor|docx?|pdf|rtf|odt)(?:\.gz)?", re.IGNORECASE)
+_WEB_PAGE = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)\b", re.IGNORECASE)
+_LINE_END_HYPHEN = re.compile(r"[-‐\xad][ \t]*(?:\r\n?|\n)[ \t]*(?=([^\W\d_]+))")
+_LAST_LETTERS = re.compile(r"[^\W\d_]+$")
 # Thai and Lao, kana, Chinese characters and Hangul, where one or two signs make a word.
 _DENSE_SCRIPTS = ("\u0e00", "\u0eff"), ("\u3040", "\u30ff"), ("\u4e00", "\u9fff"), ("\uac00", "\ud7a3")
 
@@ -93,8 +96,7 @@ def find_content(text: Text, vectors: KeyedVectors | PathLike, options: TextOpti
         raise SettingError(f"vectors must be KeyedVectors, as from isogloss.load, not {type(vectors).__name__}")
     raw, language, own_list = options.get("raw", False), options.get("language"), options.get("stop_words")
     language = stopwords.language_code(language) if language else None
-    custom = vectors.splitter.kind == "custom"
-    document = _read(text, options.get("tokenizer") or (vectors.splitter.tokenizer() if custom else None))
+    document = _read(text, vectors, options.get("tokenizer"))
     spoken = stopwords.language_of_keys(vectors.index_to_key)
     counts = dict(zip(document.words, document.counts().tolist(), strict=True))
     language = language or stopwords.guess_language(counts, likely=spoken)
@@ -158,18 +160,34 @@ class UnpairedWordError(UnknownWordError):
         return f"{self.word!r} is in no pair: {self.reason}" + (f"; did you mean {near}?" if near else "")
 
 
-def _read(text: Text, tokenizer: Tokenizer | None) -> Document:
+def _read(text: Text, vectors: KeyedVectors, tokenizer: Tokenizer | None) -> Document:
     if not isinstance(text, str | os.PathLike):
         raise SettingError(f"text must be a string, or the Path of a file, not {type(text).__name__}")
     if isinstance(text, str) and _FILE_NAME.fullmatch(text):
         raise DataError(f"a string is the text itself: to read the file, pass Path({text!r})")
     name, content = ("the text", text) if isinstance(text, str) else (str(text), read_text(text))
+    if _WEB_PAGE.match(content):
+        raise DataError(f"{name} is a web page, whose tags would count as words: save it as plain text")
+    if tokenizer is None and vectors.splitter.kind == "custom":
+        tokenizer = vectors.splitter.tokenizer()
     if tokenizer is None:
         check_segmented(content, name)
-    document = read_document(content, tokenizer)
+    document = read_document(_unhyphenated(content, vectors), tokenizer)
     if not document.words:
         raise DataError(f"{name} is empty: it holds no words")
     return document
+
+
+def _unhyphenated(text: str, vectors: KeyedVectors) -> str:
+    """Words that a line's end divides, as in text from a PDF, made whole again if the vectors know them."""
+
+    def mended(found: re.Match[str]) -> str:
+        head = _LAST_LETTERS.search(text, max(found.start() - 40, 0), found.start())
+        if not head or not found[1].islower():
+            return found[0]
+        return "" if found[0][0] == "\xad" or vectors.resolve(head[0] + found[1]) else found[0][0]
+
+    return _LINE_END_HYPHEN.sub(mended, text)
 
 
 def _among(words: Iterable[str], listed: frozenset[str]) -> np.ndarray:

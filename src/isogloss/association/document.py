@@ -1,5 +1,7 @@
 """A text as arrays: its words in order, with the sentence, capital letter and punctuation of each."""
 
+import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,6 +15,7 @@ from isogloss.text.tokenizer import fold, split_words
 
 _JOINERS = list(map(ord, "-‐‑'’"))
 _ANNOUNCERS = list(map(ord, ":!?"))
+_ADDRESS = re.compile(r"(?:https?://|www\.)[^ ]*")
 _LONGEST_QUOTE = 80  # in words
 _STRIDE = 16
 
@@ -50,7 +53,7 @@ class Document:
         numbers = self.sentence_ids[anchors]
         cut_before, cut_after = anchors - _STRIDE > firsts[numbers], anchors + 2 * _STRIDE < (firsts + sizes)[numbers]
         lefts = np.where(anchors > firsts[numbers], self.offsets.take(anchors - _STRIDE, mode="clip"), 0)
-        rights = np.where(cut_after, self.offsets.take(anchors + 2 * _STRIDE, mode="clip"), None)  # type: ignore[call-overload]
+        rights = np.where(cut_after, self.offsets.take(anchors + 2 * _STRIDE, mode="clip"), sys.maxsize)
         columns = (column.tolist() for column in (numbers, lefts, rights, cut_before, cut_after))
         parts = [
             "… " * before + self.sentences[number][left:right].rstrip() + " …" * after
@@ -67,6 +70,8 @@ def read_document(text: str, tokenizer: Tokenizer | None = None) -> Document:
 
     # First the distinct chunks, side by side in one line, and each word in them.
     line = " ".join(chunks) + " "
+    if tokenizer is None:  # a web address counts as punctuation
+        line = _ADDRESS.sub(lambda found: "/" * len(found[0]), line)
     starts, written, tokens = _own_words(line) if tokenizer is None else _users_words(chunks, tokenizer)
     words, word_ids = _numbered(tokens)
     spellings = [written[first] for first in np.unique(word_ids, return_index=True)[1].tolist()]

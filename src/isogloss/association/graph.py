@@ -108,6 +108,8 @@ class WordGraph(nx.DiGraph):
 
     def ranking(self) -> list[RankedWord]:
         """All words, by their PageRank in this graph."""
+        if not self:
+            return []
         ranks = topics.pagerank(self._matrices("strength")[0], np.ones(len(self)), 0.85).tolist()
         rows = [RankedWord(word, rank, count) for (word, count), rank in zip(self.nodes("count"), ranks, strict=True)]
         return sorted(rows, key=lambda row: -row.pagerank)
@@ -138,12 +140,12 @@ class WordGraph(nx.DiGraph):
             for number, topic in enumerate(self.topics() if topics is None else topics, 1)
             for word in topic.words
         }
-        plain: nx.DiGraph = nx.DiGraph()
-        for word, pagerank, _ in self.ranking():
-            plain.add_node(_xml(word), **self.nodes[word] | {"pagerank": pagerank, "topic": numbers.get(word, 0)})
-        for first, second, edge in self.edges(data=True):
-            plain.add_edge(_xml(first), _xml(second), **edge | {"sentence": _xml(edge["sentence"])})
-        with writing(path) as stream:
+        with writing(path) as stream, uncollected():
+            plain: nx.DiGraph = nx.DiGraph()
+            for word, pagerank, _ in self.ranking():
+                plain.add_node(_xml(word), **self.nodes[word] | {"pagerank": pagerank, "topic": numbers.get(word, 0)})
+            for first, second, edge in self.edges(data=True):
+                plain.add_edge(_xml(first), _xml(second), **edge | {"sentence": _xml(edge["sentence"])})
             write(plain, stream)
 
     def copy(self, as_view: bool = False) -> "WordGraph":
