@@ -1,5 +1,8 @@
 """The `isogloss` program."""
 
+import atexit
+import gc
+import sys
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -35,7 +38,7 @@ def _options(
     """Train, align and explore word vectors. New here? Try: isogloss demo"""
 
 
-def build_app() -> typer.Typer:
+def build_app(command: str | None = None) -> typer.Typer:
     app = typer.Typer(
         cls=_Commands,
         callback=_options,
@@ -45,11 +48,24 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
-    for module in _ORDER:
-        app.add_typer(import_module(f"isogloss.cli.commands.{module}").app)
+    for group in _groups(command):
+        app.add_typer(group)
     return app
 
 
+def _groups(command: str | None) -> list[typer.Typer]:
+    """The group that holds `command`, or else all of them. Typer takes its time over every option that it is given."""
+    groups = []
+    for module in _ORDER:
+        groups.append(group := import_module(f"isogloss.cli.commands.{module}").app)
+        names = [each.name or each.callback.__name__ for each in (*group.registered_commands, *group.registered_groups)]
+        if command in names:
+            return [group]
+    return groups
+
+
 def main(arguments: list[str] | None = None) -> None:
+    atexit.register(gc.freeze)  # or Python spends a tenth of a query's time looking for garbage as it exits
+    words = sys.argv[1:] if arguments is None else arguments
     with tidy_ending():
-        build_app()(arguments, prog_name="isogloss")
+        build_app(words[0] if words else None)(arguments, prog_name="isogloss")
