@@ -1,12 +1,14 @@
 """Reading and writing vector files, beside gensim and fastText.
 
-    python benchmarks/loading.py FOLDER prepare      writes about 5 GB of inputs
-    python benchmarks/loading.py FOLDER [PART ...]   parts: text, binary, fasttext, write, command, memory
+    python benchmarks/loading.py FOLDER prepare      writes about 7 GB of inputs
+    python benchmarks/loading.py FOLDER [PART ...]   parts: text, binary, compressed, native, fasttext, unseen,
+                                                     write, command, memory
 
 Both sides are timed with their libraries imported and the file in the page cache, up to a dictionary of the keys.
 """
 
 import argparse
+import os
 import re
 import struct
 import subprocess
@@ -17,6 +19,7 @@ from pathlib import Path
 
 import fasttext
 import numpy as np
+import shapes
 from gensim.models import KeyedVectors as Gensim
 from gensim.models.fasttext import load_facebook_model, load_facebook_vectors, save_facebook_model
 from harness import print_header, print_row, timed
@@ -25,52 +28,69 @@ import isogloss
 from isogloss.vectors.saving import save
 from isogloss.vectors.subwords import Subwords
 
-SIZES = {"small": (5_000, 100), "large": (400_000, 300)}
-BUCKETS = {"small": 20_000, "large": 2_000_000}
+SIZES = {"small": (5_000, 100), "large": (400_000, 300), "urls": (50_000, 768), "million": (1_000_000, 50)}
+BUCKETS = {"small": 20_000, "large": 2_000_000, "urls": 100_000, "million": 2_000_000}
+SAMPLE = 10  # of a large text file, gensim is timed on one row in so many, and its time is scaled up
 
 
 def prepare(folder):
-    rng = np.random.default_rng(0)
     folder.mkdir(parents=True, exist_ok=True)
-    for size, (rows, dimension) in SIZES.items():
-        letters = rng.choice(list("abcdefghijklmnopqrstuvwxyzé"), (2 * rows, 12)).view("U12").ravel().tolist()
-        keys = list(dict.fromkeys(word[: 4 + row % 9] for row, word in enumerate(letters)))[:rows]
-        # Five decimals, about what GloVe's and fastText's published files have.
-        matrix = (0.4 * rng.standard_normal((rows, dimension), np.float32)).round(5)
-        table = rng.random((BUCKETS[size], dimension), np.float32)
+    for size, shape in SIZES.items():
+        keys, matrix = shapes.random(*shape) if size in ("small", "large") else shapes.SHAPES[size]()
+        table = np.random.default_rng(0).random((BUCKETS[size], shape[1]), np.float32)
         subwords = Subwords(table, 5, 5, len(table))  # as in the published Common Crawl models
         vectors = isogloss.KeyedVectors.from_arrays(keys, matrix, subwords=subwords)
         for format in ("word2vec", "word2vec-binary", "fasttext"):
             save(vectors, folder / f"{size}.{format}", format)
+        if size in ("small", "million"):
+            for format in ("word2vec", "word2vec-binary"):
+                save(vectors, folder / f"{size}.{format}.gz", format)
 
 
-def compare(work, size, peer, ours, notes="", peer_repeats=1):
-    """Small jobs take the best of 9 runs, large ones of 3; the slowest of the peers' run once."""
+def compare(work, size, peer, ours, notes="", peer_repeats=1, peer_share=1):
+    """Small jobs take the best of 9 runs, large ones of 2; the slowest of the peers' run once."""
     peer_seconds, theirs = timed(peer, 9 if size == "small" else peer_repeats)
-    our_seconds, result = timed(ours, 9 if size == "small" else 3)
-    print_row(f"{work}, {SIZES[size][0]:,} x {SIZES[size][1]}", peer_seconds, our_seconds, notes)
+    our_seconds, result = timed(ours, 9 if size == "small" else 2)
+    print_row(f"{work}, {SIZES[size][0]:,} x {SIZES[size][1]}", peer_seconds * peer_share, our_seconds, notes)
     return theirs, result
 
 
-def load_plain(folder, size, binary):
-    path = str(folder / f"{size}.word2vec{'-binary' * binary}")
+def load_plain(folder, size, binary, ending=""):
+    path = str(folder / f"{size}.word2vec{'-binary' * binary}{ending}")
+    share = 1 if binary or size == "small" else SAMPLE
     theirs, ours = compare(
-        "Load word2vec binary" if binary else "Load text",
+        f"Load {'word2vec binary' if binary else 'text'}{ending and ', gzip'}",
         size,
-        partial(Gensim.load_word2vec_format, path, binary=binary),
+        partial(Gensim.load_word2vec_format, path, binary=binary, limit=SIZES[size][0] // share),
         partial(isogloss.load, path),
         "gensim",
-        peer_repeats=3 if binary else 1,
+        peer_share=share,
     )
-    assert ours.index_to_key == theirs.index_to_key
-    assert np.array_equal(ours.vectors, theirs.vectors)
+    assert ours.index_to_key[: len(theirs)] == theirs.index_to_key
+    assert np.array_equal(ours.vectors[: len(theirs)], theirs.vectors)
+
+
+def compressed(folder, size):
+    if size in ("small", "million"):
+        for binary in False, True:
+            load_plain(folder, size, binary, ".gz")
+
+
+def own_files(folder, size):
+    """Each library's own format."""
+    source, out = str(folder / f"{size}.word2vec-binary"), str(folder / "own")
+    theirs, ours = Gensim.load_word2vec_format(source, binary=True), isogloss.load(source)
+    compare("Save natively", size, partial(theirs.save, f"{out}.kv"), partial(ours.save, out), "gensim", 2)
+    jobs = (lambda: Gensim.load(f"{out}.kv", "r").key_to_index), (lambda: isogloss.load(out).key_to_index)
+    compare("Open that and index every key", size, *jobs, "gensim", 2)
 
 
 def load_fasttext(folder, size):
     path = str(folder / f"{size}.fasttext")
     ours = partial(isogloss.load, path)
-    compare("Load fastText `.bin`", size, partial(load_facebook_vectors, path), ours, "gensim")
-    compare("Load fastText `.bin`", size, partial(fasttext.load_model, path), ours, "fastText", peer_repeats=2)
+    if size == "small":  # gensim takes ten times as long as fastText on the others
+        compare("Load fastText `.bin`", size, partial(load_facebook_vectors, path), ours, "gensim")
+    compare("Load fastText `.bin`", size, partial(fasttext.load_model, path), ours, "fastText")
     theirs, found = compare(
         "Load fastText `.bin` and find neighbours",
         size,
@@ -81,16 +101,52 @@ def load_fasttext(folder, size):
     assert np.allclose([score for score, _ in theirs], [score for _, score in found], atol=1e-5)
 
 
+def unseen(folder, size):
+    """Vectors from subwords alone."""
+    path = str(folder / f"{size}.fasttext")
+    peer, ours = fasttext.load_model(path), isogloss.load(path)
+    words = [f"{word}ed" for word in ours.index_to_key[:2000]]
+    theirs = lambda: [peer[word] for word in words]  # noqa: E731
+    compare("2,000 unseen words, one by one", size, theirs, lambda: [ours[word] for word in words], "fastText", 2)
+    expected, found = compare("2,000 unseen words at once", size, theirs, lambda: ours[words], "fastText", 2)
+    assert np.allclose(found, expected, atol=1e-5)
+    texts = [" ".join(words[at : at + 2] + ours.index_to_key[at : at + 18]) for at in range(500)]
+    jobs = (lambda model=model: list(map(model.get_sentence_vector, texts)) for model in (peer, ours))
+    compare("500 calls of `get_sentence_vector`", size, *jobs, "fastText", 2)
+
+
 def write(folder, size):
     source, out = str(folder / f"{size}.word2vec-binary"), str(folder / "out")
     theirs, ours = Gensim.load_word2vec_format(source, binary=True), isogloss.load(source)
-    for work, binary in [("Write word2vec binary", True), ("Write text", False)]:
-        jobs = (partial(vectors.save_word2vec_format, out, binary=binary) for vectors in (theirs, ours))
-        compare(work, size, *jobs, "gensim", peer_repeats=3 if binary else 1)
+    jobs = (partial(vectors.save_word2vec_format, out, binary=True) for vectors in (theirs, ours))
+    compare("Write word2vec binary", size, *jobs, "gensim", peer_repeats=2)
+    print_floor(out)
+    share = 1 if size == "small" else SAMPLE
+    some = theirs.vectors_for_all(theirs.index_to_key[::share])
+    jobs = (partial(vectors.save_word2vec_format, out) for vectors in (some, ours))
+    compare("Write text", size, *jobs, "gensim", peer_share=share)
+    if size not in ("small", "large"):
+        return
     source = str(folder / f"{size}.fasttext")
     peer, ours = partial(save_facebook_model, load_facebook_model(source), out), isogloss.load(source)
     compare("Write fastText `.bin`", size, peer, partial(save, ours, out, "fasttext"), "gensim")
+    print_floor(out)
     Path(out).unlink()
+
+
+def print_floor(path):
+    """What the disk takes for a file's bytes, with and without waiting until they are on it."""
+    data, copy = Path(path).read_bytes(), Path(f"{path}.copy")
+
+    def put(wait):
+        with copy.open("wb") as stream:
+            stream.write(data)
+            if wait:
+                os.fsync(stream.fileno())
+
+    waiting, hasty = (timed(partial(put, wait), 9 if len(data) < 1e8 else 1)[0] for wait in (True, False))
+    copy.unlink()
+    print(f"| Its bytes alone, without and with `fsync` | {hasty:.3g} s | {waiting:.3g} s | | |", flush=True)
 
 
 def command(folder, size):
@@ -109,7 +165,7 @@ def command(folder, size):
 
 def memory(folder, size):
     """A sparse file shaped as the published models are: 2 million words, and as many buckets."""
-    if size == "small":
+    if size != "large":
         return
     words, dimension, path = 2_000_000, 300, folder / "sparse.fasttext"
     with path.open("wb") as out:
@@ -144,7 +200,10 @@ def private_peak(command):
 PARTS = {
     "text": partial(load_plain, binary=False),
     "binary": partial(load_plain, binary=True),
+    "compressed": compressed,
+    "native": own_files,
     "fasttext": load_fasttext,
+    "unseen": unseen,
     "write": write,
     "command": command,
     "memory": memory,
@@ -154,12 +213,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", default=list(PARTS))
-    parser.add_argument("--size", choices=list(SIZES))
+    parser.add_argument("--size", choices=list(SIZES), action="append")
     arguments = parser.parse_args()
     if arguments.parts == ["prepare"]:
         prepare(arguments.folder)
     else:
         print_header("gensim", "fasttext", "pyarrow")
         for part in arguments.parts:
-            for size in [arguments.size] if arguments.size else SIZES:
+            for size in arguments.size or SIZES:
                 PARTS[part](arguments.folder, size)

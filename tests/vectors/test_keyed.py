@@ -6,15 +6,17 @@ import sys
 import gensim
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.optimize import linear_sum_assignment
+from scipy.optimize import linear_sum_assignment, linprog
 from scipy.spatial.distance import cdist
 
 import isogloss
 from isogloss import IsoglossError, KeyedVectors
 from isogloss.errors import DataError, FormatError, SettingError
 from isogloss.formats import native
-from isogloss.vectors import similarity
+from isogloss.vectors import similarity, sketch
 
 WORDS = [f"w{row}" for row in range(700)]
 TABLE = np.random.default_rng(1).standard_normal((700, 12), np.float32)
@@ -146,12 +148,17 @@ def test_repeated_queries_stay_exact_once_they_go_through_a_sketch(rng, monkeypa
     # The larger the offset, the more alike the rows, until the bounds can tell none apart.
     table = ((rng.standard_normal((5000, 24)) + offset) * rng.choice([0, 0.1, 1, 50], (5000, 1))).astype(dtype)
     vectors, queries = KeyedVectors.from_arrays(range(5000), table), np.flatnonzero(table.any(axis=1))[:50].tolist()
-    expected = [[cosine for _, cosine in vectors.most_similar(key, topn=20)] for key in queries]
-    for name in ("_SKETCHED_SIZE", "_SKETCH_COST_IN_SCANS", "_NUMBA_COST_IN_VALUES"):
-        monkeypatch.setattr(similarity, name, 0)
-    found = [[cosine for _, cosine in vectors.most_similar(key, topn=20)] for key in queries]
-    assert vectors._sketch is not None
-    assert_allclose(found, expected, atol=5e-7)
+    spans = [{}, {"restrict_vocab": 3000}, {"clip_start": 1500, "clip_end": 4500}]
+    expected = [vectors.most_similar(key, topn=20, **span) for key in queries for span in spans]
+    monkeypatch.setattr(similarity, "_SKETCHED_SIZE", 0)
+    scanned = [vectors.most_similar(key, topn=20, **span) for key in queries for span in spans]
+    assert_allclose(np.array(scanned)[..., 1], np.array(expected)[..., 1], atol=5e-7)
+    monkeypatch.setattr(similarity, "_NUMBA_COST_IN_VALUES", 0)
+    monkeypatch.setattr(sketch, "_SHARE", 50_000)
+    found = [vectors.most_similar(key, topn=20, **span) for key in queries for span in spans]
+    assert found == scanned
+    leading = vectors._sketch.contenders(vectors.get_vector(queries[0], norm=True), range(5000), 20)
+    assert table[leading].any(axis=1).all() and (offset or len(leading) < 200)
     vectors.vectors[queries[1]] *= -1
     assert vectors.similar_by_vector(table[queries[1]])[0] == (queries[1], pytest.approx(1))
 
@@ -218,11 +225,14 @@ def test_keys_and_attributes_survive_the_native_file(tmp_path):
 
 def test_packed_keys_are_found_as_a_dict_would_find_them(tmp_path):
     keys = ["ab", "", "é", "\udcc3", "a", "abc", "ab"]
-    KeyedVectors.from_arrays(keys, TABLE[:7]).save(tmp_path / "v")
+    KeyedVectors.from_arrays([*keys, "xabc", "yabc", *WORDS[9:]], TABLE).save(tmp_path / "v")
+    asked = [*keys, "yabc", "zabc", "b", "abd", "\udcc3\udca9", "\ud800", None, 3]
+    rows = [0, 1, 2, 3, 4, 5, 0, 8, -1, -1, -1, -1, -1, -1, 3]
+    assert [isogloss.load(tmp_path / "v").get_index(key, -1) for key in asked] == rows  # each by scanning
     loaded = isogloss.load(tmp_path / "v")
-    asked = [*keys, "b", "abd", "\udcc3\udca9", "\ud800", None, 3]
-    for _ in range(5):  # by scanning at first, then through the dict
-        assert [loaded.get_index(key, -1) for key in asked] == [0, 1, 2, 3, 4, 5, 0, -1, -1, -1, -1, -1, 3]
+    assert [loaded.get_index(key, -1) for key in asked * 5] == rows * 5
+    few = isogloss.load(tmp_path / "v", limit=8)
+    assert [few.get_index(key, -1) for key in ("xabc", "yabc")] == [7, -1] and few.words == [*keys, "xabc"]
 
 
 def test_copies_are_independent(ours, tmp_path):
@@ -287,6 +297,17 @@ def test_word_movers_distance_is_the_cheapest_matching(ours):
     costs = cdist(ours.get_vectors(first, norm=True), ours.get_vectors(second, norm=True))
     assert ours.wmdistance([*first, "nothing"], second * 3) == pytest.approx(costs[linear_sum_assignment(costs)].mean())
     assert ours.wmdistance(["nothing"], second) == np.inf
+
+
+@given(st.lists(st.integers(0, 40), min_size=1), st.lists(st.integers(20, 60), min_size=1), st.sampled_from([1, 12]))
+def test_word_movers_distance_equals_a_linear_programme(first, second, width):
+    # Whole numbers in one dimension make many routes cost the same.
+    vectors = KeyedVectors.from_arrays(WORDS, (3 * TABLE[:, :width]).round())
+    leaving, arriving = np.eye(len(first)).repeat(len(second), axis=1), np.tile(np.eye(len(second)), len(first))
+    shares = [1 / len(words) for words in (first, second) for _ in words]
+    plan = linprog(cdist(vectors[first], vectors[second]).ravel(), A_eq=np.vstack([leaving, arriving]), b_eq=shares)
+    assert vectors.wmdistance(first, second, norm=False) == pytest.approx(plan.fun)
+    assert vectors.wmdistance(first, first[::-1] * 2) == 0
 
 
 @pytest.mark.parametrize("binary", [False, True])

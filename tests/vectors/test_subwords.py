@@ -26,6 +26,16 @@ def test_rows_equal_gensims(words, min_n, max_n):
     assert found == [ft_ngram_hashes(word, min_n, max_n, 1009) for word in words]
 
 
+@given(st.lists(st.text(max_size=9), min_size=1), st.integers(0, 4), st.integers(0, 6))
+def test_the_compiled_form_gives_the_same_bits(words, min_n, max_n):
+    ngrams = Subwords(np.random.default_rng(0).standard_normal((1009, 5), np.float32), min_n, max_n, 1009)
+    words += ["</s>", "\udca9a\udcc3", "日本語\udc80"]
+    expected = ngrams.compose(words)
+    ngrams._calls = module._CALLS_THAT_REPAY_NUMBA
+    assert_array_equal(ngrams.compose(words), expected)
+    assert bool(ngrams._kernel()) == ngrams.has_character_ngrams
+
+
 def test_pruned_ngrams_do_not_count():
     first, second = ft_ngram_hashes("ab", 3, 3, 1000)
     table = np.array([[1, 1], [5, 7]], np.float32)

@@ -30,6 +30,10 @@ def row_blocks(matrix: np.ndarray, size: int = BLOCK_BYTES) -> list[slice]:
     return [slice(start, min(start + step, len(matrix))) for start in range(0, len(matrix), step)]
 
 
+def threads() -> int:
+    return min(usable_cores(), _MAX_THREADS)
+
+
 def in_parallel(job: Callable[[Block], Result], blocks: Iterable[Block]) -> Iterator[Result]:
     """`map` on all cores, taking only a few blocks ahead of the results used."""
     blocks = iter(blocks)
@@ -37,12 +41,12 @@ def in_parallel(job: Callable[[Block], Result], blocks: Iterable[Block]) -> Iter
     if len(first) < 2:
         yield from map(job, first)
         return
-    threads = min(usable_cores(), _MAX_THREADS)
+    workers = threads()
     running: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(workers) as pool:
         for block in chain(first, blocks):
             running.append(pool.submit(job, block))
-            if len(running) > 2 * threads:
+            if len(running) > 2 * workers:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

@@ -1,7 +1,7 @@
 """Keys as tensors of bytes and offsets."""
 
-from collections.abc import Iterable, Sequence
-from itertools import pairwise, repeat
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,30 +19,47 @@ def encode_key(key: str) -> bytes:
     return key.encode("utf-8", "surrogateescape")
 
 
-def encode_keys(keys: Sequence[Key]) -> list[bytes]:
+def encode_keys(keys: Sequence[Any]) -> list[bytes]:
     """Integers become their digits."""
-    kinds = set(map(type, keys))
-    if not all(issubclass(kind, str | int | np.integer) for kind in kinds):
-        odd = next(key for key in keys if not isinstance(key, str | int | np.integer))
-        raise DataError(f"cannot save the key {odd!r}: keys must be strings or integers")
+    if (joined := _joined(keys)) is not None:
+        return joined.split(b"\0")
+    for key in keys:
+        if not isinstance(key, str | int | np.integer):
+            raise DataError(f"cannot save the key {key!r}: keys must be strings or integers")
     try:
-        texts: Iterable[Any] = keys if kinds == {str} else map(str, keys)
-        return list(map(str.encode, texts, repeat("utf-8"), repeat("surrogateescape")))
+        return list(map(encode_key, map(str, keys)))
     except UnicodeEncodeError as error:
         raise DataError(f"cannot use the key {error.object!r}: it holds half of a UTF-16 character") from error
+
+
+def _joined(keys: Sequence[Any]) -> bytes | None:
+    """Ordinary keys, encoded at once with zero bytes between them."""
+    try:
+        joined = encode_key("\0".join(keys))
+    except (TypeError, UnicodeEncodeError):
+        return None
+    return joined if np.count_nonzero(np.frombuffer(joined, np.uint8)) == len(joined) - len(keys) + 1 else None
 
 
 def decode_key(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
+def at_offsets(data: bytes | memoryview, starts: np.ndarray, dtype: str) -> np.ndarray:
+    """A copy of the item of `dtype` that begins at each of these bytes."""
+    return np.ndarray(len(data) - np.dtype(dtype).itemsize + 1, dtype, data, strides=(1,))[starts]
+
+
 def pack_keys(keys: Sequence[Key]) -> Bundle:
     """Key i is `bytes[offsets[i]:offsets[i + 1]]`; where `integers[i]` is set, those are its decimal digits."""
-    encoded = encode_keys(keys)
-    integers = np.array([not isinstance(key, str) for key in keys], bool)
-    offsets = np.zeros(len(keys) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, encoded), np.int64, len(keys)), out=offsets[1:])
-    tensors: dict[str, np.ndarray] = {"bytes": np.frombuffer(b"".join(encoded), np.uint8), "offsets": offsets}
+    if (joined := _joined(keys)) is not None:
+        ends = np.flatnonzero(np.frombuffer(joined + b"\0", np.uint8) == 0) - np.arange(len(keys))
+        data, integers = joined.replace(b"\0", b""), np.zeros(0, bool)
+    else:
+        encoded = encode_keys(keys)
+        ends = np.cumsum(np.fromiter(map(len, encoded), np.int64, len(keys)))
+        data, integers = b"".join(encoded), np.array([not isinstance(key, str) for key in keys], bool)
+    tensors = {"bytes": np.frombuffer(data, np.uint8), "offsets": np.append(np.int64(0), ends)}
     return Bundle(tensors | ({"integers": integers} if integers.any() else {}), {})
 
 

@@ -13,9 +13,10 @@ import numpy as np
 
 from isogloss.errors import FormatError
 from isogloss.formats.content import Content, Rows, check_dimension, check_finite, shown
+from isogloss.formats.numerals import counts_up, mostly_numbers
 from isogloss.formats.source import HEAD_BYTES, Source
 from isogloss.formats.streams import encoding_of
-from isogloss.formats.tables import counts_up, mostly_numbers, without_label_headings
+from isogloss.formats.tables import without_label_headings
 from isogloss.formats.word2vec_text import NUMBER
 from isogloss.progress import progress
 

@@ -25,11 +25,12 @@ from isogloss.formats.content import (
     writable_keys,
     wrong_count,
 )
-from isogloss.formats.keys import decode_key
+from isogloss.formats.keys import at_offsets, decode_key
 from isogloss.formats.source import HEAD_BYTES, Source
 from isogloss.formats.word2vec_text import HEADER, NUMBER
 from isogloss.progress import progress
 
+_LOOKED_AT = 8192  # characters
 _NUMERIC_FIELD = re.compile(rb"[ \t][-+]?\.?\d[-+.,e\d]*+(?!\S)")
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\udc80-\udcff]")
 
@@ -42,7 +43,7 @@ def matches(head: bytes) -> bool:
     lines = [fields for line in body.split(b"\n", 20)[:20] if (fields := line.rsplit(None, 1))]
     if 2 * sum(bool(NUMBER.fullmatch(fields[-1])) for fields in lines) > len(lines):
         return False
-    return bool(_NOT_TEXT.search(decode_key(body[:HEAD_BYTES])[: HEAD_BYTES // 8]) or not _NUMERIC_FIELD.search(body))
+    return bool(_NOT_TEXT.search(decode_key(body[: 4 * _LOOKED_AT])[:_LOOKED_AT]) or not _NUMERIC_FIELD.search(body))
 
 
 def read(source: Source, limit: int | None) -> Content:
@@ -95,8 +96,7 @@ def _runs(source: Source, start: int, claimed: int, width: int, limit: int | Non
 def _unpack(name: str, block: bytes, labels: list[bytes], dimension: int) -> tuple[list[str], np.ndarray]:
     width = 4 * dimension
     starts = np.cumsum(np.fromiter(map(len, labels), np.int64, len(labels)) + width) - width
-    every_offset = np.ndarray(len(block) - width + 1, f"V{width}", block, strides=(1,))
-    vectors = every_offset[starts].view("<f4").reshape(-1, dimension)
+    vectors = at_offsets(block, starts, f"V{width}").view("<f4").reshape(-1, dimension)
     text = decode_key(b" " + b"".join(labels))
     keys = (re.sub(" \n+", " ", text) if "\n" in text else text).split(" ")[1:-1]
     for row in np.flatnonzero(~_tame(vectors[:, :16])):

@@ -28,6 +28,18 @@ class Editing(VectorStore):
             subset.expandos = {name: _grown(values, len(self) + 1)[rows] for name, values in self.expandos.items()}
         return subset
 
+    def selected(self, rows: int | np.ndarray | None) -> Self:
+        """These rows, or so many first ones, which share the matrix. Subwords and attributes come along."""
+        chosen = rows if isinstance(rows, np.ndarray) else slice(rows)
+        keys = self.keys_at(rows) if isinstance(rows, np.ndarray) else self._vocabulary.first(rows)
+        some = self.from_arrays(
+            keys, self._vectors[chosen], subwords=self.subwords, splitter=self.splitter, word_ngrams=self.word_ngrams
+        )
+        some.expandos = {name: values[chosen].copy() for name, values in self.expandos.items()}
+        some._saved_norms = None if self._saved_norms is None else self._saved_norms[chosen]
+        self._release()
+        return some
+
     def __setitem__(self, keys: Key | Sequence[Key], weights: ArrayLike) -> None:
         self.add_vectors(keys, weights, replace=True)
 

@@ -49,18 +49,23 @@ def cosine(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.vecdot(unit(first), unit(second))
 
 
-def evaluate_pairs(
+def evaluate_pairs(vectors: VectorStore, pairs: Pairs, **options: Any) -> PairScores:
+    """How well `score`, which takes two (n, d) matrices to n values, follows the ratings of a file or list of pairs."""
+    from scipy import stats
+
+    ratings, scores, known = _scored(vectors, pairs, **options)
+    return PairScores(stats.pearsonr(ratings, scores), stats.spearmanr(ratings, scores), float(100 * np.mean(~known)))
+
+
+def _scored(
     vectors: VectorStore,
     pairs: Pairs,
-    *,
     score: Scorer = cosine,
     restrict_vocab: int | None = 300_000,
     case_insensitive: bool = True,
     dummy4unknown: bool = False,
-) -> PairScores:
-    """How well `score`, which takes two (n, d) matrices to n values, follows the ratings of a file or list of pairs."""
-    from scipy import stats
-
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The ratings and scores of the pairs that count, and for every pair whether both its words are known."""
     if isinstance(pairs, str | os.PathLike):
         pairs = read_pairs(pairs)
     name, rated = pairs if isinstance(pairs, RatedPairs) else RatedPairs("the list", list(pairs))
@@ -81,7 +86,13 @@ def evaluate_pairs(
         ratings, scores = ratings[known], scores[known]
     if not np.ptp(ratings):
         raise DataError(f"every usable pair in {name} is rated {ratings[0]:g}, so there is nothing to correlate with")
-    return PairScores(stats.pearsonr(ratings, scores), stats.spearmanr(ratings, scores), float(100 * np.mean(~known)))
+    return ratings, scores, known
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """Equal values share their mean rank. Importing SciPy's would take three times as long as the whole command."""
+    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.where(np.isnan(values), np.nan, (np.cumsum(counts) - counts / 2)[which])
 
 
 def evaluate_analogies(
@@ -141,9 +152,10 @@ def evaluate_file(
     name, results = Path(file.name).name, []
     if isinstance(file, RatedPairs):
         for label, score in {"cosine": cosine, **(scorers or {})}.items():
-            _, spearman, percent = evaluate_pairs(vectors, file, score=score, **options)
-            unknown = round(percent * len(file.pairs) / 100)
-            results.append(Result(name, f"Spearman, {label}", float(spearman[0]), len(file.pairs) - unknown, unknown))
+            ratings, scores, known = _scored(vectors, file, score, **options)
+            with np.errstate(invalid="ignore"):  # scores that are all equal have no correlation
+                spearman = float(np.corrcoef(_ranks(ratings), _ranks(scores))[0, 1])
+            results.append(Result(name, f"Spearman, {label}", spearman, int(known.sum()), int((~known).sum())))
         return results
     _, parts = evaluate_analogies(vectors, file, **options)
     for part, size in zip(parts, [*file.sizes, sum(file.sizes)], strict=True):

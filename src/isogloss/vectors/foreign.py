@@ -14,7 +14,7 @@ from isogloss.formats.source import open_source
 from isogloss.formats.streams import PathLike
 from isogloss.progress import progress
 from isogloss.vectors.keyed import KeyedVectors
-from isogloss.vectors.loading import open_native, selected
+from isogloss.vectors.loading import open_native
 from isogloss.vectors.subwords import Subwords, sum_rows
 
 _WORDS_AT_A_TIME = 8192
@@ -33,7 +33,7 @@ def read(path: PathLike, limit: int | None) -> KeyedVectors:
         rows = "row that repeats" if repeats == 1 else "rows that repeat"
         message = f"{source.name}: left out {repeats:,} duplicate {rows} an earlier key, such as {shown(example)}"
         warnings.warn(message, stacklevel=3)
-        return selected(vectors, np.fromiter(index.values(), np.int64))
+        return vectors.selected(np.fromiter(index.values(), np.int64))
     return vectors
 
 

@@ -69,18 +69,4 @@ def check_limit(limit: int | None) -> None:
 def open_native(path: PathLike, limit: int | None) -> KeyedVectors:
     with native.opened(path, "vectors", "model") as (kind, bundle):
         vectors = KeyedVectors.from_bundle(bundle if kind == "vectors" else bundle.part("vectors"))
-        return vectors if limit is None or limit >= len(vectors) else selected(vectors, slice(limit))
-
-
-def selected(vectors: KeyedVectors, rows: slice | np.ndarray) -> KeyedVectors:
-    """Some of the rows, with the same subwords. A slice shares the matrix."""
-    keys = vectors.index_to_key
-    some = KeyedVectors.from_arrays(
-        keys[rows] if isinstance(rows, slice) else [keys[row] for row in rows.tolist()],
-        vectors.vectors[rows],
-        subwords=vectors.subwords,
-        splitter=vectors.splitter,
-        word_ngrams=vectors.word_ngrams,
-    )
-    some.expandos = {name: values[rows].copy() for name, values in vectors.expandos.items()}
-    return some
+        return vectors if limit is None or limit >= len(vectors) else vectors.selected(limit)

@@ -7,7 +7,7 @@ from isogloss.formats.blocks import row_blocks, stacked
 from isogloss.formats.content import first_non_finite, shown
 from isogloss.progress import progress
 from isogloss.vectors.keyed import KeyedVectors
-from isogloss.vectors.loading import check_limit, selected
+from isogloss.vectors.loading import check_limit
 from isogloss.vectors.subwords import Subwords
 
 _FITTED_WORDS = 100_000  # the first, and so the most frequent: rare words' vectors are mostly noise
@@ -32,7 +32,7 @@ def reduce(
         isinstance(vector_size, int | np.integer) and 1 <= vector_size <= vectors.vector_size
     ):
         raise SettingError(f"vector_size must be from 1 to the present {vectors.vector_size}, not {vector_size!r}")
-    result = selected(vectors, slice(limit))
+    result = vectors.selected(limit)
     axes = None if vector_size in {None, vectors.vector_size} else _principal_axes(result.vectors)[:, :vector_size]
     dtype = np.dtype(np.float16) if half else vectors.dtype
 

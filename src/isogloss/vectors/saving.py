@@ -13,7 +13,6 @@ from isogloss.formats.content import MAX_DIMENSION, first_non_finite, shown
 from isogloss.formats.streams import PathLike
 from isogloss.vectors.foreign import to_content
 from isogloss.vectors.keyed import KeyedVectors
-from isogloss.vectors.loading import selected
 
 _COMPRESSED = {".gz", ".bz2", ".xz", ".zst"}
 _BY_ENDING = {".safetensors": "native", ".vec": "word2vec", ".txt": "word2vec", ".glove": "glove", ".npz": "npz"}
@@ -29,7 +28,7 @@ def save(
     format = choose_format(path, format, has_subwords=vectors.infers_unseen_words)
     vectors.check_lengths()
     if order is not None and not np.array_equal(order, np.arange(len(vectors))):
-        vectors = selected(vectors, np.asarray(order, np.int64))
+        vectors = vectors.selected(np.asarray(order, np.int64))
     if format == "native":
         vectors.save(path)
         return

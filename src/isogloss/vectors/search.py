@@ -17,6 +17,7 @@ _FEWEST_QUERIES, _QUERIES = 256, 1024  # in a batch
 _THREADED = 1 << 30  # multiplications
 _BLAS_TAKEN = threading.Lock()
 _WIDENED = 1 << 19  # values of a table converted to float32 at a time
+_CACHED = 1 << 19  # values that are read again from the cache
 _ROW_BITS = 0xFFFFFFFF
 _CARD_TILE, _CARD_BLOCK = 1 << 26, 1 << 26  # scores, and values of a table, that a GPU holds at a time
 
@@ -70,18 +71,23 @@ def top_k(
 
 def best_of(scores: np.ndarray, k: int) -> np.ndarray:
     """The places of the `k` highest values in one row of scores, in `top_k`'s order, without any at minus infinity."""
-    floor = _floor_of_best(scores[None], k)[0] if k < len(scores) else -np.inf
-    places = (scores > floor).nonzero()[0]
+    floor = -np.inf
+    if k < len(scores):
+        losses = -scores  # so that NaN sorts as the worst
+        losses.partition(k - 1)
+        floor = -losses.item(k - 1)
+    places = (scores >= floor if floor > -np.inf else scores > -np.inf).nonzero()[0]
     return places[(-scores[places]).argsort(kind="stable")[:k]]
 
 
 def products(queries: np.ndarray, table: np.ndarray) -> np.ndarray:
     """All of `queries @ table.T` in float32, for one query or a few, whatever the table's precision."""
-    if table.dtype == np.float32:
-        return queries @ table.T
+    if queries.ndim == 1 and table.dtype == np.float32:
+        return table @ queries
     scores = np.empty((*queries.shape[:-1], len(table)), np.float32)
-    for rows, block in float32_blocks(table, len(table)):
-        scores[..., rows] = queries @ block.T
+    # A matrix product would first repack the table. One query after the other finds the block in the cache.
+    for rows, block in float32_blocks(table, _CACHED // max(1, table.shape[1])):
+        np.matmul(block, queries[..., None], out=scores[..., rows, None])
     return scores
 
 
@@ -91,14 +97,15 @@ def float32_blocks(table: np.ndarray, size: int) -> Iterator[tuple[slice, np.nda
         size = min(size, _WIDENED // max(1, table.shape[1]))
     size = max(1, size)
     for start in range(0, len(table), size):
-        block = table[start : start + size]
-        block = _widened(block) if block.dtype == np.float16 else np.asarray(block, np.float32)
+        block = widened(table[start : start + size])
         yield slice(start, start + len(block)), block
 
 
-def _widened(half: np.ndarray) -> np.ndarray:
-    """Finite float16 values as float32, by moving their bits: exact, and several times as fast as `astype`."""
-    bits = half.view(np.int16).astype(np.int32)
+def widened(values: np.ndarray) -> np.ndarray:
+    """Finite values as float32. Moving the bits of float16 is exact, and several times as fast as `astype`."""
+    if values.dtype != np.float16:
+        return np.asarray(values, np.float32)
+    bits = values.view(np.int16).astype(np.int32)
     bits <<= 13
     bits &= ~0x70000000  # the copies of the sign
     single = bits.view(np.float32)
@@ -112,7 +119,7 @@ def row_norms(table: np.ndarray) -> np.ndarray:
     size = max(1, _WIDENED // max(1, table.shape[1]))
     with np.errstate(over="ignore"):
         for start in range(0, len(table), size):
-            block = np.asarray(table[start : start + size], np.float32)  # not `_widened`, which would hide NaN
+            block = np.asarray(table[start : start + size], np.float32)  # not `widened`, which would hide NaN
             np.vecdot(block, block, out=norms[start : start + size])
     return np.sqrt(norms, out=norms)
 
@@ -120,8 +127,11 @@ def row_norms(table: np.ndarray) -> np.ndarray:
 def unit(vectors: np.ndarray) -> np.ndarray:
     """A float32 copy of a vector, or of each row, at unit length. Zeros stay zeros."""
     vectors = np.asarray(vectors, np.float32)
+    if vectors.ndim == 1:
+        return vectors / (math.sqrt(vectors.dot(vectors)) or 1)
     norms = np.sqrt(np.vecdot(vectors, vectors))
-    return vectors / (norms + (norms == 0))[..., None]
+    norms[norms == 0] = 1
+    return vectors / norms[..., None]
 
 
 @contextmanager

@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from functools import reduce
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,10 +17,11 @@ Term: TypeAlias = Key | np.ndarray
 Terms: TypeAlias = Term | Iterable[Term | tuple[Term, float]] | None
 Neighbours: TypeAlias = list[tuple[Any, float]]
 
-# A sketch pays only for a matrix larger than the caches, and is made once plain scans have cost as much as it will.
-_SKETCHED_SIZE = 1 << 25
+# A sketch is made once plain scans have cost as much as it will, with loading Numba. Small matrices gain nothing.
+_SKETCHED_SIZE = 1 << 20
 _SKETCH_COST_IN_SCANS = 32
-_NUMBA_COST_IN_VALUES = 8 * 10**9
+_NUMBA_COST_IN_VALUES = 4 * 10**9
+_MOST_CONTENDERS = 1 / 16  # of the rows; reading more one by one is slower than a scan
 
 
 class Similarities(VectorStore):
@@ -38,19 +41,20 @@ class Similarities(VectorStore):
         A term is a key, a vector, or either with a weight. Only the first `restrict_vocab` rows are searched, or else
         those from `clip_start` to `clip_end`. With `topn=None` the result is an array of all their cosines.
         """
-        weighted = [_weighted(term, 1.0) for term in _terms(positive)]
-        weighted += [_weighted(term, -1.0) for term in _terms(negative)]
+        weighted = _weighted(positive, 1.0) + _weighted(negative, -1.0)
         if not weighted:
             raise SettingError("cannot compute similarity with no input: give a positive or a negative word")
-        parts = [self._direction(term) * np.float32(weight) for term, weight in weighted]
-        query = unit(sum(parts[1:], parts[0]))
+        terms, weights = zip(*weighted, strict=True)
+        if weights == (1,):
+            query = unit(self._direction(terms[0], norm=False))
+        else:
+            query = unit(np.array(weights, np.float32) @ self._directions(list(terms)))
         rows = first_rows(restrict_vocab) if restrict_vocab else slice(clip_start, clip_end or None)
         if topn is None:
             return self._cosines(query, rows)
-        if topn < 1 or not query.any():
+        if topn < 1 or not np.count_nonzero(query):
             return []
-        cosines = self._leading_cosines(query, rows, topn + len(weighted))
-        return self._ranked(cosines, rows, topn, [term for term, _ in weighted])
+        return self._named(*self._leaders(query, rows, topn + len(terms)), topn, terms)
 
     def most_similar_cosmul(
         self, positive: Terms = None, negative: Terms = None, topn: int | None = 10, restrict_vocab: int | None = None
@@ -60,12 +64,18 @@ class Similarities(VectorStore):
         if not positive:
             raise SettingError("cannot compute similarity with no input: give a positive word")
         rows = first_rows(restrict_vocab)
-        directions = np.array([self._direction(term) for term in positive + negative])
-        shifted = (1 + self._cosines(directions, rows)) / 2
-        scores = shifted[: len(positive)].prod(axis=0) / (shifted[len(positive) :].prod(axis=0) + 1e-6)
+        terms = positive + negative
+        directions = self._directions(terms)
+        shifted = self._cosines(directions, rows)
+        shifted += 1
+        shifted /= 2
+        scores = reduce(np.multiply, shifted[: len(positive)])
+        scores /= reduce(np.multiply, shifted[len(positive) :], 1) + 1e-6
         if topn is None:
             return scores
-        return self._ranked(scores, rows, topn, positive + negative) if directions.any() else []
+        if topn < 1 or not directions.any():
+            return []
+        return self._named(*self._best(scores, rows, topn + len(terms)), topn, terms)
 
     def similar_by_key(self, key: Key, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
         return self.most_similar([key], topn=topn, restrict_vocab=restrict_vocab)
@@ -86,7 +96,7 @@ class Similarities(VectorStore):
     ) -> list[Neighbours]:
         """What `most_similar` gives for each of many keys or vectors, from one pass over the matrix."""
         queries = several(queries, "queries")
-        directions = self._matrix(queries)
+        directions = unit(self._directions(queries, norm=False))
         own = np.array([self._row(query) if isinstance(query, KEY_TYPES) else -1 for query in queries])
         table, scale, bias = self.search_space(restrict_vocab)
         scores, found = top_k(directions, table, topn, scale=scale, bias=bias, exclude=own, device=device)
@@ -102,20 +112,20 @@ class Similarities(VectorStore):
 
     def similarity_matrix(self, keys: Iterable[Term], others: Iterable[Term] | None = None) -> np.ndarray:
         """The cosine of each of `keys` (rows) with each of `others` (columns; `keys` again by default)."""
-        first = self._matrix(several(keys, "keys"))
-        return first @ (first if others is None else self._matrix(several(others, "others"))).T
+        first = unit(self._directions(several(keys, "keys"), norm=False))
+        return first @ (first if others is None else unit(self._directions(several(others, "others"), norm=False))).T
 
     def n_similarity(self, ws1: Sequence[Key], ws2: Sequence[Key]) -> np.float32:
         """The cosine between the means of two lists of keys. Unknown keys are left out."""
         first, second = (self.get_mean_vector(keys, pre_normalize=False, post_normalize=True) for keys in (ws1, ws2))
-        return first @ second
+        return first.dot(second)
 
     def distance(self, w1: Key, w2: Key) -> np.float32:
         return 1 - self.similarity(w1, w2)
 
     def distances(self, word_or_vector: Term, other_words: Iterable[Key] | None = ()) -> np.ndarray:
         """One less the cosine with each of `other_words`, or with every key if there are none."""
-        query = unit(self._direction(word_or_vector))
+        query = unit(self._direction(word_or_vector, norm=False))
         others = [] if other_words is None else several(other_words, "other_words")
         return 1 - (self.get_vectors(others, norm=True) @ query if others else self._cosines(query, slice(None)))
 
@@ -150,58 +160,60 @@ class Similarities(VectorStore):
     def rank_by_centrality(self, words: Iterable[Key], use_norm: bool = True) -> list[tuple[np.float32, Any]]:
         """(closeness to the mean, word), most central first. Words without a vector are left out, with a warning."""
         words = several(words, "words")
-        used = [word for word in words if word in self and self.get_vector(word).any()]
+        used = list(filter(self.__contains__, words))
+        vectors = self.get_vectors(used, use_norm)
+        if not all(filled := vectors.any(axis=1).tolist()):
+            used, vectors = list(compress(used, filled)), vectors[filled]
         if not used:
             raise DataError(f"none of the words {words[:10]} has a vector")
         if len(used) < len(words):
-            warnings.warn(f"left out, having no vector: {[word for word in words if word not in used]}", stacklevel=2)
-        vectors = self.get_vectors(used, use_norm)
-        scored = zip(vectors @ unit(vectors.sum(axis=0)), used, strict=True)
+            kept = set(used)
+            warnings.warn(f"left out, having no vector: {[word for word in words if word not in kept]}", stacklevel=2)
+        scored = zip(vectors.dot(unit(np.add.reduce(vectors))), used, strict=True)
         return sorted(scored, key=lambda pair: (pair[0], str(pair[1])), reverse=True)
 
     def doesnt_match(self, words: Iterable[Key]) -> Any:
         """The word farthest from the mean of them all."""
         return self.rank_by_centrality(words)[-1][1]
 
-    def _direction(self, term: Any) -> np.ndarray:
-        """A key's unit vector, or a caller's vector as it is."""
-        return self.get_vector(term, norm=True) if isinstance(term, KEY_TYPES) else self._checked(term)
-
-    def _matrix(self, terms: list[Any]) -> np.ndarray:
-        """A unit row for each key or vector."""
-        if all(isinstance(term, KEY_TYPES) for term in terms):
-            return self.get_vectors(terms, norm=True)
-        return unit(np.array([self._direction(term) for term in terms]))
-
     def _cosines(self, queries: np.ndarray, rows: slice) -> np.ndarray:
         cosines = products(queries, self._vectors[rows])
         cosines *= self.cosine_weights()[0][rows]
         return cosines
 
-    def _leading_cosines(self, query: np.ndarray, rows: slice, k: int) -> np.ndarray:
-        """Cosines that are exact at least for the `k` best rows."""
-        size = self._vectors.size
-        if size < _SKETCHED_SIZE or k > len(self) // 64 or rows.indices(len(self)) != (0, len(self), 1):
-            return self._cosines(query, rows)
-        self._scans += 1
-        if self._sketch is None and self._scans > max(_SKETCH_COST_IN_SCANS, _NUMBA_COST_IN_VALUES // size):
+    def _leaders(self, query: np.ndarray, rows: slice, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """The `k` of these rows that are nearest to a unit query, and their cosines."""
+        span = range(len(self._vectors))[rows]
+        size, most = len(span) * self.vector_size, len(span) * _MOST_CONTENDERS
+        if size < _SKETCHED_SIZE or 4 * k > most:
+            return self._best(self._cosines(query, rows), rows, k)
+        self._scanned += size
+        scale, sketch = self.cosine_weights()[0], self._sketch
+        if sketch is None and self._scanned > max(_SKETCH_COST_IN_SCANS * self._vectors.size, _NUMBA_COST_IN_VALUES):
             from isogloss.vectors.sketch import Sketch
 
-            self._sketch = Sketch(self._vectors, self.cosine_weights()[0])
-        sketch = self._sketch
-        return self._cosines(query, rows) if sketch is None else sketch.cosines(query, k)
+            sketch = self._sketch = Sketch(self._vectors, scale)
+        if sketch is None or len(found := sketch.contenders(query, span, k)) > most:
+            found = np.sort(self._best(self._cosines(query, rows), rows, k)[0])
+        # Scored row by row, however they were found, so that the sketch changes no digit of an answer.
+        cosines = np.vecdot(self.vectors_at(found), query) * scale[found]
+        best = (-cosines).argsort(kind="stable")[:k]
+        return found[best], cosines[best]
 
-    def _ranked(self, scores: np.ndarray, rows: slice, topn: int, terms: list[Any]) -> Neighbours:
-        if topn < 1:
-            return []
+    def _best(self, scores: np.ndarray, rows: slice, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """The `k` of these rows that score highest, zero vectors aside, and their scores."""
         if (bias := self.cosine_weights()[1]) is not None:
             scores += bias[rows]
-        start, stop, _ = rows.indices(len(self))
+        best = best_of(scores, k)
+        return best + rows.indices(len(self._vectors))[0] if rows.start else best, scores[best]
+
+    def _named(self, rows: np.ndarray, scores: np.ndarray, topn: int, terms: Sequence[Any]) -> Neighbours:
+        """The first `topn` keys with their scores, but for those among `terms`."""
+        ranked = dict(zip(rows.tolist(), scores.tolist(), strict=True))
         for term in terms:
-            if isinstance(term, KEY_TYPES) and start <= (row := self._row(term)) < stop:
-                scores[row - start] = -np.inf
-        best = best_of(scores, topn)
-        return list(zip(self.keys_at(best + start), scores[best].tolist(), strict=True))
+            if isinstance(term, KEY_TYPES):
+                ranked.pop(self._row(term), None)
+        return list(zip(self._vocabulary.at(list(ranked)[:topn]), ranked.values(), strict=False))
 
     def _closer_rows(self, key1: Key, key2: Key) -> np.ndarray:
         distances, row = self.distances(key1), self._row(key2)
@@ -217,6 +229,6 @@ def _terms(terms: Any) -> list[Any]:
     return [terms] if one_vector or isinstance(terms, KEY_TYPES) else list(terms)
 
 
-def _weighted(term: Any, default: float) -> tuple[Any, float]:
-    """A stated weight replaces the sign, even among the negative terms, as in gensim."""
-    return (term[0], term[1]) if isinstance(term, tuple | list) and len(term) == 2 else (term, default)
+def _weighted(terms: Any, sign: float) -> list[Any]:
+    """(term, weight) pairs. A stated weight replaces the sign, even among the negative terms, as in gensim."""
+    return [term if isinstance(term, (tuple, list)) and len(term) == 2 else (term, sign) for term in _terms(terms)]

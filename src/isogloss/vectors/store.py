@@ -1,6 +1,7 @@
 """Keys, their vectors and their attributes: holding them and looking them up."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, Self
 from unicodedata import normalize
 
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from isogloss.errors import DataError, SettingError, UnknownWordError
 from isogloss.formats.keys import Key
 from isogloss.text.splitter import Splitter
-from isogloss.vectors.search import row_norms, unit
+from isogloss.vectors.search import row_norms, unit, widened
 from isogloss.vectors.subwords import Subwords
 from isogloss.vectors.vocabulary import Vocabulary
 
@@ -28,7 +29,7 @@ class VectorStore:
     _saved_norms: np.ndarray | None  # those of a native file, which spare the first query a pass over the matrix
     _weights: tuple[np.ndarray, np.ndarray | None] | None
     _sketch: "Sketch | None"
-    _scans: int  # single queries over the whole matrix, since it last may have changed
+    _scanned: int  # values read by single queries, since the matrix last may have changed
 
     def __init__(self, vector_size: int, count: int = 0, dtype: DTypeLike = np.float32) -> None:
         self._vocabulary = Vocabulary([None] * count)
@@ -71,14 +72,17 @@ class VectorStore:
     @property
     def vectors(self) -> np.ndarray:
         """The matrix. After writing into it, call `forget_norms`."""
-        # Whoever gets the matrix may change it, and would not know of these short cuts.
-        self._saved_norms, self._sketch, self._scans = None, None, 0
+        self._release()
         return self._vectors
 
     @vectors.setter
     def vectors(self, matrix: np.ndarray) -> None:
         self._vectors = self._room = matrix
         self.forget_norms()
+
+    def _release(self) -> None:
+        """Whoever gets the matrix may change it, and would not know of these short cuts."""
+        self._saved_norms, self._sketch, self._scanned = None, None, 0
 
     @property
     def vector_size(self) -> int:
@@ -164,8 +168,8 @@ class VectorStore:
 
     def forget_norms(self) -> None:
         """Say that the matrix has changed. This costs nothing until the next query."""
-        self._norms = self._saved_norms = self._weights = self._sketch = None
-        self._scans = 0
+        self._norms = self._weights = None
+        self._release()
 
     def fill_norms(self, force: bool = False) -> None:
         if force:
@@ -205,6 +209,8 @@ class VectorStore:
 
     def _row(self, key: Any) -> int:
         """The key's row, or -1. An integer that is not a key stands for the row of that number."""
+        if (row := self._vocabulary.known.get(key)) is not None:
+            return row
         row = self._vocabulary.find(key)
         if row < 0 and isinstance(key, int | np.integer) and 0 <= key < len(self):
             return int(key)
@@ -231,11 +237,13 @@ class VectorStore:
 
     def __contains__(self, key: object) -> bool:
         """Whether `self[key]` works. With subwords it does for every string."""
+        if key in self._vocabulary.known:
+            return True
         return self._row(key) >= 0 or (self.infers_unseen_words and isinstance(key, str))
 
     def __getitem__(self, key_or_keys: Key | Iterable[Key]) -> np.ndarray:
         # Scripts call this once for each token, so a known word takes no detour.
-        if type(key_or_keys) is str and (row := self._vocabulary.find(key_or_keys)) >= 0:
+        if type(key_or_keys) is str and (row := self._vocabulary.known.get(key_or_keys)) is not None:
             vector = self._vectors[row]
             if vector.dtype is _FLOAT32:
                 vector.setflags(False)  # read-only; naming the argument is slower
@@ -247,10 +255,9 @@ class VectorStore:
     def get_vector(self, key: Key | np.integer, norm: bool = False) -> np.ndarray:
         """A key's float32 vector, read-only."""
         row = self._row(key)
-        vector = np.asarray(self._vectors[row], np.float32) if row >= 0 else self._infer([key])[0]
-        if norm:
-            vector = unit(vector)
-        vector.setflags(write=False)
+        vector = self._vectors[row] if row >= 0 else self._infer([key])[0]
+        vector = unit(vector) if norm else np.asarray(vector, np.float32)
+        vector.setflags(False)
         return vector
 
     def word_vec(self, key: Key, norm: bool = False) -> np.ndarray:
@@ -260,23 +267,27 @@ class VectorStore:
     def get_vectors(self, keys: Iterable[Key], norm: bool = False) -> np.ndarray:
         """A new float32 matrix with a row for each key."""
         keys = list(keys)
-        rows = [self._row(key) for key in keys]
-        if -1 in rows:
-            known = np.array(rows) >= 0
-            vectors = np.empty((len(keys), self.vector_size), np.float32)
-            vectors[~known] = self._infer([key for key, row in zip(keys, rows, strict=True) if row < 0])
-            vectors[known] = self._vectors[np.array(rows)[known]]
+        rows: list[Any] = list(map(self._vocabulary.known.get, keys))
+        if None in rows and -1 in (rows := list(map(self._row, keys))):
+            unseen = [place for place, row in enumerate(rows) if row < 0]
+            vectors = inferred = self._infer([keys[place] for place in unseen])
+            if len(unseen) < len(keys):
+                vectors = self.vectors_at(rows)
+                vectors[unseen] = inferred
         else:
             vectors = self.vectors_at(rows)
         return unit(vectors) if norm else vectors
 
     def vectors_at(self, rows: list[int] | np.ndarray) -> np.ndarray:
         """A float32 copy of these rows."""
-        return self._vectors[rows].astype(np.float32, copy=False)
+        matrix = self._vectors
+        # `take` is faster, but first copies the whole of a matrix that is not in one aligned piece.
+        return widened(matrix.take(rows, 0) if matrix.flags.c_contiguous and matrix.flags.aligned else matrix[rows])
 
     def _infer(self, unseen: list[Any]) -> np.ndarray:
+        infers = self.infers_unseen_words
         for key in unseen:
-            if not (self.infers_unseen_words and isinstance(key, str)):
+            if not (infers and isinstance(key, str)):
                 raise UnknownWordError(key, self._vocabulary)
         assert self.subwords is not None
         return self.subwords.compose(unseen)
@@ -302,19 +313,25 @@ class VectorStore:
         keys = several(keys, "keys")
         if not keys:
             raise SettingError("cannot compute a mean with no input")
-        factors = np.ones(len(keys), np.float32) if weights is None else np.asarray(weights, np.float32)
-        if factors.shape != (len(keys),):
-            raise SettingError(f"{len(keys)} keys need as many weights, not an array of shape {factors.shape}")
-        given = [place for place, key in enumerate(keys) if isinstance(key, np.ndarray)]
-        named = [
-            place
-            for place, key in enumerate(keys)
-            if not isinstance(key, np.ndarray) and (not ignore_missing or key in self)
+        if weights is not None and np.shape(weights) != (len(keys),):
+            raise SettingError(f"{len(keys)} keys need as many weights, not an array of shape {np.shape(weights)}")
+        places = [
+            place for place, key in enumerate(keys) if isinstance(key, np.ndarray) or not ignore_missing or key in self
         ]
-        total = factors[named] @ self.get_vectors([keys[place] for place in named], pre_normalize)
-        for place in given:
-            total += factors[place] * self._checked(keys[place])
-        return unit(total) if post_normalize else total / (np.abs(factors[named + given]).sum() or 1)
+        terms = self._directions([keys[place] for place in places], pre_normalize)
+        factors = np.ones(len(places), np.float32) if weights is None else np.asarray(weights, np.float32)[places]
+        total = factors @ terms
+        return unit(total) if post_normalize else total / (np.abs(factors).sum() or 1)
+
+    def _direction(self, term: Any, norm: bool = True) -> np.ndarray:
+        """A key's vector, at unit length with `norm`, or a caller's vector as it is."""
+        return self.get_vector(term, norm) if isinstance(term, KEY_TYPES) else self._checked(term)
+
+    def _directions(self, terms: list[Any], norm: bool = True) -> np.ndarray:
+        """The `_direction` of each."""
+        if all(map(isinstance, terms, repeat(KEY_TYPES))):
+            return self.get_vectors(terms, norm)
+        return np.array([self._direction(term, norm) for term in terms])
 
 
 def several(items: Iterable[Any], name: str) -> list[Any]:

@@ -1,17 +1,19 @@
 """Character n-grams by fastText's rules, which give a vector to a word that training never saw."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
 from isogloss.errors import DataError
-from isogloss.formats.keys import MAX_NGRAM_LENGTH, encode_keys
+from isogloss.formats.keys import MAX_NGRAM_LENGTH, encode_key, encode_keys
 from isogloss.formats.native import Bundle
 
 END_OF_SENTENCE = "</s>"
 _FNV_START, _FNV_PRIME = 2166136261, np.uint32(16777619)
 _WORD_NGRAM_PRIME = np.uint64(116049371)
 _WORDS_AT_A_TIME = 8192
+_CALLS_THAT_REPAY_NUMBA = 2000  # for a few words, NumPy spends all its time on being called
 _GATHERED = 1 << 18  # values of the table copied at a time
 
 
@@ -26,7 +28,7 @@ class Subwords:
         self.min_n, self.max_n, self.bucket = int(min_n), int(max_n), int(bucket)
         if not (0 <= self.max_n <= MAX_NGRAM_LENGTH and 0 <= self.bucket < 1 << 31):
             raise DataError(f"max_n may be up to {MAX_NGRAM_LENGTH} and bucket below 2**31, not {max_n} and {bucket}")
-        self.remap = None
+        self.remap, self._calls = None, 0
         if remap is not None:
             pairs = np.asarray(remap, np.int32).reshape(-1, 2)
             self.remap = np.asfortranarray(pairs[np.argsort(pairs[:, 0])])
@@ -46,7 +48,8 @@ class Subwords:
         Returns int64 offsets and int32 rows. The table itself is not read.
         """
         counts, rows = [np.zeros(1, np.int64)], [np.empty(0, np.int32)]
-        for batch in _batches(words):
+        for start in range(0, len(words), _WORDS_AT_A_TIME):
+            batch = words[start : start + _WORDS_AT_A_TIME]
             owners, hashes = _ngram_hashes(batch, self.min_n, self.max_n if self.bucket else 0)
             found = self._rows_of(hashes)
             kept = (found >= 0) & np.array([word != END_OF_SENTENCE for word in batch])[owners]
@@ -59,7 +62,15 @@ class Subwords:
 
         With `own`, a row per word, that row joins the mean: this is the final vector of a word in the vocabulary.
         """
-        result = np.empty((len(words), self.table.shape[1]), np.float32)
+        result = np.zeros((len(words), self.table.shape[1]), np.float32)
+        if own is None and (kernel := self._kernel()):
+            try:
+                for place, word in enumerate(words):
+                    if word != END_OF_SENTENCE:
+                        kernel(encode_key(f"<{word}>"), self.table, self.min_n, self.max_n, result[place])
+                return result
+            except UnicodeEncodeError:
+                pass  # it is explained below
         for start in range(0, len(words), _WORDS_AT_A_TIME):
             batch = slice(start, start + _WORDS_AT_A_TIME)
             offsets, rows = self.rows(words[batch])
@@ -69,6 +80,12 @@ class Subwords:
                 counts += 1
             np.divide(sums, np.maximum(counts, 1), out=result[batch])
         return result
+
+    def _kernel(self) -> Callable[..., None] | None:
+        """The compiled form of `compose`, once that has been called often enough, and if it can read the table."""
+        self._calls += 1
+        wanted = self._calls > _CALLS_THAT_REPAY_NUMBA and self.remap is None and self.table.dtype == np.float32
+        return _compiled() if wanted and self.has_character_ngrams else None
 
     def word_ngram_rows(self, words: Sequence[str], longest: int) -> np.ndarray:
         """The rows of a sentence's runs of 2 to `longest` words, which supervised models keep in the same table."""
@@ -106,6 +123,13 @@ class Subwords:
         return cls(bundle.tensors["table"], min_n, max_n, bucket, bundle.tensors.get("remap"))
 
 
+@cache
+def _compiled() -> Callable[..., None]:
+    from isogloss.vectors.kernels import mean_of_ngrams
+
+    return mean_of_ngrams
+
+
 def sum_rows(table: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """For each i, the float32 sum of the table's `rows[offsets[i]:offsets[i + 1]]`, whatever the other groups are."""
     counts = np.diff(offsets)
@@ -128,10 +152,6 @@ def sum_rows(table: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.nda
                 part = gathered.reshape(len(steps), len(groups), -1).sum(axis=0, dtype=np.float32)
                 sums[groups] = sums[groups] + part if start else part
     return sums
-
-
-def _batches(words: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (words[start : start + _WORDS_AT_A_TIME] for start in range(0, len(words), _WORDS_AT_A_TIME))
 
 
 def _joined(words: Sequence[str], before: bytes = b"", after: bytes = b"") -> tuple[np.ndarray, np.ndarray]:

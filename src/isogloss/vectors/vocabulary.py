@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from isogloss.formats.keys import decode_key, encode_key, pack_keys, unpack_keys
+from isogloss.formats.keys import at_offsets, decode_key, encode_key, pack_keys, unpack_keys
 from isogloss.formats.native import Bundle
 
-_SCANS = 32  # look-ups in the packed bytes before a dict is the better buy
+# Looking through the packed bytes is counted in the keys that a dict could have taken in the same time.
+_SCAN_COST, _ROWS_PER_KEY, _CANDIDATES_PER_KEY = 25, 2000, 20
 _FEW = 256  # keys that are worth decoding one by one
 
 
@@ -17,7 +18,8 @@ class Vocabulary:
     """Made from a list of keys, or from their packed form in a native file."""
 
     def __init__(self, keys: list[Any] | Bundle) -> None:
-        self._scans = 0
+        self._spent, self._indexed = 0, False
+        self.known: dict[Any, int] = {}  # `index` once that is built, for look-ups that cannot afford a call
         if isinstance(keys, list):
             self.keys = keys
         elif "integers" in keys.tensors:
@@ -41,15 +43,21 @@ class Vocabulary:
         """Once the list exists it may be changed, and the packed form no longer counts."""
         return "keys" in self.__dict__
 
-    @cached_property
+    @property
     def index(self) -> dict[Any, int]:
         """Each key's first row. Rows that are still unnamed hold None."""
-        index = dict(zip(self.keys, range(len(self.keys)), strict=True))
-        if len(index) < len(self.keys):
-            for row in reversed(range(len(self.keys))):
-                index[self.keys[row]] = row
-        index.pop(None, None)
-        return index
+        if not self._indexed:
+            index = dict(zip(self.keys, range(len(self.keys)), strict=True))
+            if len(index) < len(self.keys):
+                for row in reversed(range(len(self.keys))):
+                    index[self.keys[row]] = row
+            index.pop(None, None)
+            self.index = index
+        return self.known
+
+    @index.setter
+    def index(self, index: dict[Any, int]) -> None:
+        self.known, self._indexed = index, True
 
     def __len__(self) -> int:
         return len(self.keys if self._listed else self._lengths)
@@ -59,22 +67,34 @@ class Vocabulary:
 
     def find(self, key: Any) -> int:
         """The key's row, or -1."""
-        if self._scans >= _SCANS:
+        if self._indexed or self._listed or self._spent > len(self) // 2 or not len(self._bytes):
             return self.index.get(key, -1)
-        if self._listed:
-            self._scans = _SCANS
-            return self.find(key)
-        self._scans += 1
         try:
             wanted = encode_key(key)
         except (AttributeError, UnicodeEncodeError):  # only text that has bytes can be among packed keys
             return -1
-        rows = np.flatnonzero(self._lengths == len(wanted))
-        for place, byte in enumerate(wanted):
-            rows = rows[self._bytes[self._offsets[rows] + place] == byte]
-            if not len(rows):
-                break
+        if not wanted:
+            return self.index.get(key, -1)
+        rows = np.flatnonzero(self._marks == (len(wanted) & 0xFFFF) << 16 | wanted[-3:][0] << 8 | wanted[-1])
+        self._spent += _SCAN_COST + len(self) // _ROWS_PER_KEY + len(rows) // _CANDIDATES_PER_KEY
+        if len(rows := rows[self._lengths[rows] == len(wanted)]):
+            rows = rows[at_offsets(self._bytes.data, self._offsets[rows], f"S{len(wanted)}") == wanted]
         return int(rows[0]) if len(rows) and decode_key(wanted) == key else -1
+
+    @cached_property
+    def _marks(self) -> np.ndarray:
+        """Each packed key's length and two of its last bytes, which few keys share."""
+        marks = self._lengths.astype(np.uint32)
+        for back in np.minimum(self._lengths, 3), 1:
+            marks <<= 8
+            marks |= self._bytes.take(self._offsets[1:] - back, mode="clip")
+        return marks
+
+    def first(self, count: int | None) -> "Vocabulary":
+        if self._listed:
+            return Vocabulary(self.keys[:count])
+        offsets = self._offsets[: None if count is None else count + 1]
+        return Vocabulary(Bundle({"bytes": self._bytes[: offsets[-1]], "offsets": offsets}, {}))
 
     def at(self, rows: list[int]) -> list[Any]:
         if self._listed or len(rows) > max(_FEW, len(self) // 8):
