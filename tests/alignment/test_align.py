@@ -234,6 +234,8 @@ def test_translate_reads_a_glossary_and_leaves_out_what_it_cannot_translate(alig
     assert cli("translate", path, "--words", terms, "-o", terms).code != 0
     for command in ("translate", "missing", "--all"), ("compare", "missing", "missing"):
         assert "cannot write a table as .xlsx" in cli(*command, "-o", tmp_path / "out.xlsx").err
+    assert "--reverse" in cli("translate", path, languages.others[0]).err
+    assert "not an isogloss file, but one of kind 'alignment' is needed" in cli("translate", terms, "cat").err
     outcome = cli("translate", path, "qqq", "free association")
     assert outcome.code != 0
     assert "'qqq' is not in the vocabulary" in outcome.err

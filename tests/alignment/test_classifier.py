@@ -74,11 +74,12 @@ def test_another_language_is_refused_even_if_the_vectors_know_all_its_words(rng)
     classifier = TextClassifier(KeyedVectors.from_arrays(words, rng.standard_normal((len(words), 8))))
     classifier.fit(english, [0, 1] * 10)
     for texts in french, english + french:
-        with pytest.raises(SettingError, match="look French, but would be read as English"):
+        with pytest.raises(SettingError, match="look French, and get wrong labels when read as English"):
             classifier.predict(texts)
     with pytest.warns(UserWarning, match="9% of these texts look French"):
         classifier.predict(english + french[:2])
-    assert len(classifier.predict(french, "default")) == 20
+    with pytest.warns(UserWarning, match="100% of these texts look French"):
+        assert len(classifier.predict(french, "default")) == 20
 
 
 def test_predicting_from_the_command_line_loads_nothing_heavy(fitted, texts, tmp_path):

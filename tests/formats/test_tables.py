@@ -138,6 +138,11 @@ def test_a_long_table_of_series_reads_like_a_short_one(file, rng, delimiter, mar
             tables.read_series(file(text + last.replace("|", delimiter)))
 
 
+def test_thousands_may_be_set_apart(file):
+    series = tables.read_series(file("A;1\xa0200,5;2 000\nB;1\u202f000\u202f000;1'500\n"))
+    assert series.values.tolist() == [[1200.5, 2000], [1e6, 1500]]
+
+
 def test_a_gap_in_a_series_is_an_error(file):
     with pytest.raises(FormatError, match="line 2, column 3: found nothing"):
         tables.read_series(file("A,1,5,3\nB,4,,6\nC,1,1,1\n"))

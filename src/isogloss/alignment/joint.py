@@ -120,7 +120,8 @@ class Alignment:
         """A row for each translation of each term, in order. A term without a vector gets one row, with None."""
         own, terms = self._sides(reverse)[0], several(terms, "terms")
         known = [term for term in dict.fromkeys(terms) if own.key_of(term) is not None]
-        found = dict(zip(known, self.translate_many(known, topn, reverse=reverse, device=device), strict=True))
+        translations = self.translate_many(known, topn, reverse=reverse, device=device)
+        found: dict[Key, list[Any]] = dict(zip(known, translations, strict=True))
         return [Translation(term, *each) for term in terms for each in found.get(term) or [(None, None)]]
 
     def similarity(self, source_word: Key, target_word: Key) -> float:

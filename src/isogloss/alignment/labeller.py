@@ -137,14 +137,12 @@ class Labeller:
         """What was loaded always is."""
 
     def _embed(self, texts: list[Text], language: Spoken, default: str) -> np.ndarray:
-        if language is None:
-            check_language(texts, self._languages, language := default)
-        if isinstance(language, str):
-            if language not in self._languages:
-                raise SettingError(
-                    f"language {language!r} is not one of this classifier's: {', '.join(self.languages_)}"
-                )
-            return self._languages[language].in_pivot.embed(texts)
+        if language is None or isinstance(language, str):
+            name = default if language is None else language
+            if name not in self._languages:
+                raise SettingError(f"language {name!r} is not one of this classifier's: {', '.join(self.languages_)}")
+            check_language(texts, self._languages, name, assumed=language is None)
+            return self._languages[name].in_pivot.embed(texts)
         languages = several(language, "language")
         if len(languages) != len(texts):
             raise DataError(f"there are {len(texts):,} texts but {len(languages):,} languages")

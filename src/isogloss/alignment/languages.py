@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,7 @@ from isogloss.vectors.search import row_norms, unit
 _TEMPERATURE = 0.1  # in units of CSLS
 _WORDS_AT_A_TIME = 1024
 _MOST_REMEMBERED = 200_000
-_SAMPLE = 500
+_SAMPLE, _FEW_TEXTS = 500, 10
 # A language's 200 commonest words make up about half of its own texts, and at most a quarter of another's.
 _COMMON, _NATIVE_SHARE = 200, 0.3
 # Shares of texts whose stop words are foreign. One short text is misjudged less than once in a hundred times.
@@ -58,35 +57,36 @@ class Language:
         return sum(count for _, count in self.vectors.unknown_words(texts))
 
 
-def check_language(texts: list[Text], languages: dict[str, Language], assumed: str) -> None:
+def check_language(texts: list[Text], languages: dict[str, Language], name: str, *, assumed: bool) -> None:
     """Texts read with the wrong language's vectors would get labels all the same, and wrong ones.
 
     Unknown words alone do not tell, since large vocabularies hold the common words of many languages.
+    A language that the caller named, and that is not just `assumed`, is never refused.
     """
-    own = languages[assumed]
+    if not assumed and len(texts) < _FEW_TEXTS:
+        return
+    own = languages[name]
     sample = [text for text in texts[:: len(texts) // _SAMPLE + 1] if isinstance(text, str | list | tuple)]
     split = [own.vectors.splitter(text) if isinstance(text, str) else text for text in sample]
-    words = list(chain.from_iterable(split))
-    unknown = own.count_unknown(split) if len(words) > _FEW_UNKNOWN or len(languages) > 1 else 0
+    words, unknown = sum(map(len, split)), own.count_unknown(split) if assumed else 0
     if unknown > len(sample) / 2:
-        fewest, likeliest = min((language.count_unknown(sample), name) for name, language in languages.items())
+        fewest, likeliest = min((language.count_unknown(sample), other) for other, language in languages.items())
         if unknown > 2 * fewest + len(sample) / 2:
-            raise SettingError(f"these texts look more like {likeliest!r} than {assumed!r}: say which with language=")
+            raise SettingError(f"these texts look more like {likeliest!r} than {name!r}: say which with language=")
 
     foreign = Counter(filter(None, map(own.foreign, split)))
     if own.code and foreign.total() > _SOME_FOREIGN * len(sample):
         found = language_name(foreign.most_common(1)[0][0])
         message = (
-            f"{foreign.total() / len(sample):.0%} of these texts look {found}, but would be read as "
-            f"{language_name(own.code)} and get wrong labels: give the classifier {found} vectors and name the "
-            f"texts' language, or name it {assumed!r} to go on anyway"
+            f"{foreign.total() / len(sample):.0%} of these texts look {found}, and get wrong labels when read as "
+            f"{language_name(own.code)}: the classifier needs {found} vectors, and to be told the texts' language"
         )
-        if foreign.total() > max(_MANY_FOREIGN * len(sample), len(sample) > 1) and len(words) >= _ENOUGH_WORDS:
-            raise SettingError(message)
+        if assumed and foreign.total() > max(_MANY_FOREIGN * len(sample), len(sample) > 1) and words >= _ENOUGH_WORDS:
+            raise SettingError(f"{message}\nTo go on anyway, give the language as {name!r}")
         warnings.warn(message, stacklevel=2)
-    elif unknown > max(_UNKNOWN_SHARE * len(words), _FEW_UNKNOWN):
+    elif unknown > max(_UNKNOWN_SHARE * words, _FEW_UNKNOWN):
         warnings.warn(
-            f"{unknown / len(words):.0%} of these texts' words are not in the vocabulary: if they are in "
+            f"{unknown / words:.0%} of these texts' words are not in the vocabulary: if they are in "
             "another language, the labels will be wrong; give the classifier that language's vectors too",
             stacklevel=2,
         )

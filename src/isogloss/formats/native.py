@@ -66,7 +66,7 @@ def opened(path: PathLike, *kinds: str) -> Iterator[tuple[str, Bundle]]:
     A missing or ill-shaped entry that the block trips over is reported as damage to the file.
     """
     try:
-        entry, tensors = _map(path)
+        entry, tensors = _map(path, kinds)
         if entry["version"] > FORMAT_VERSION:
             raise FormatError(
                 f"{path} has format version {entry['version']}, "
@@ -81,17 +81,20 @@ def opened(path: PathLike, *kinds: str) -> Iterator[tuple[str, Bundle]]:
         raise FormatError(f"{path} is damaged ({type(error).__name__}: {error})") from error
 
 
-def _map(path: PathLike) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+def _map(path: PathLike, kinds: tuple[str, ...]) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     with reading(path) as file, file.open("rb") as stream:
-        if stream.read(1) == b"\x80" and stream.read(8)[-1:] != b"{":
-            raise FormatError(
-                f"{path} is a pickle, as gensim saves; isogloss never opens those, since they can run code"
-            )
+        if not matches(head := stream.read(16)):
+            if head.startswith(b"\x80"):
+                raise FormatError(
+                    f"{path} is a pickle, as gensim saves; isogloss never opens those, since they can run code"
+                )
+            needed = f", but one of kind {kinds[0]!r} is needed here" if kinds else ""
+            raise FormatError(f"{path} is not an isogloss file{needed}")
         try:
             with safe_open(file, "numpy") as checked:
                 metadata = checked.metadata() or {}
         except SafetensorError as error:
-            raise FormatError(f"{path} is not an isogloss file, or is cut short ({error})") from error
+            raise FormatError(f"{path} is cut short or damaged ({error})") from error
         if "isogloss" not in metadata:
             raise FormatError(f"{path} is a safetensors file that isogloss did not write")
         # The library has checked the layout, but its own loader would copy every tensor.

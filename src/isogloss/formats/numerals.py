@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from functools import partial
 from itertools import islice, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +12,8 @@ from isogloss.errors import FormatError
 from isogloss.formats.rows import SAMPLE, Row, place_of
 from isogloss.formats.streams import PathLike
 
-NUMBER = re.compile(r"[+\-−]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][+\-]?\d+)?")
+_GROUPING = re.compile(r"[ \xa0\u202f'’](?<=\d.)(?=\d{3}(?!\d))")  # thousands, as in France or Switzerland
+NUMBER = re.compile(rf"[+\-−]?(?:\d(?:[\d.,]|{_GROUPING.pattern})*|[.,]\d+)(?:[eE][+\-]?\d+)?")
 
 
 def mostly_numbers(cells: Iterable[str]) -> bool:
@@ -25,7 +28,7 @@ def counts_up(cells: list[str]) -> bool:
 def read_numbers(path: PathLike, rows: list[Row], columns: list[int]) -> np.ndarray:
     """These columns as finite float64, under one decimal mark for the whole table."""
     cells = [row.cells[at] if at < len(row.cells) else "" for row in rows for at in columns]
-    joined = "\0".join(cells).replace("−", "-")
+    joined = _GROUPING.sub("", "\0".join(cells).replace("−", "-"))
 
     def refuse(index: int, problem: str) -> FormatError:
         row, column = divmod(index, len(columns))
@@ -56,14 +59,17 @@ def read_numbers(path: PathLike, rows: list[Row], columns: list[int]) -> np.ndar
 def plain_matrix(lines: list[str], delimiter: str, labels: list[int]) -> tuple[list[list[str]], np.ndarray] | None:
     """The label columns and all columns, without a string for each number. None unless every number is plain."""
     names: list[list[str]] = [[] for _ in labels]
-    keepers = {
-        at: lambda cell, keep=kept.append: keep(cell.strip()) or 0 for at, kept in zip(labels, names, strict=True)
-    }
+    keepers: Any = {at: partial(_keep, kept) for at, kept in zip(labels, names, strict=True)}
     try:
         values = np.loadtxt(lines, np.float32, None, delimiter.strip(" ") or None, keepers, ndmin=2, quotechar='"')
     except ValueError:
         return None
     return (names, values) if np.isfinite(values).all() else None
+
+
+def _keep(column: list[str], cell: str) -> float:
+    column.append(cell.strip())
+    return 0
 
 
 def _is_float(cell: str) -> bool:

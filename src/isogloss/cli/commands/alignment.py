@@ -126,7 +126,8 @@ def translate(
         return
     if words:
         rows = loaded.glossary(words, topn or 5, reverse=reverse, device=device)
-        _note_unknown(rows, loaded.original_target if reverse else loaded.original_source)
+        sides = loaded.original_source, loaded.original_target
+        _note_unknown(rows, sides[reverse], sides[not reverse])
     else:
         rows = loaded.dictionary(topn or 1, limit=limit, mutual=mutual, reverse=reverse, device=device)
     if output:
@@ -136,15 +137,17 @@ def translate(
         print_rows([row for row in rows if row.score is not None], as_json)
 
 
-def _note_unknown(rows: list["Translation"], vectors: "KeyedVectors") -> None:
+def _note_unknown(rows: list["Translation"], vectors: "KeyedVectors", others: "KeyedVectors") -> None:
     """Name the words that are not in the vocabulary. If none was translated, raise the first one's error."""
     from isogloss.errors import DataError, UnknownWordError
 
     translated = {row.word: row.score is not None for row in rows}
     if not any(translated.values()):
-        if vectors.resolve(first := rows[0].word) is None:
-            raise UnknownWordError(first, vectors)
-        raise DataError(f"the vector of {first!r} is all zeros, so it has no translation")
+        if vectors.resolve(first := rows[0].word) is not None:
+            raise DataError(f"the vector of {first!r} is all zeros, so it has no translation")
+        if others.resolve(first) is not None:
+            raise DataError(f"{first!r} is only in the other language's vocabulary: --reverse sets the direction")
+        raise UnknownWordError(first, vectors)
     missing = [word for word, done in translated.items() if not done]
     unseen = [word for word, done in translated.items() if done and vectors.resolve(word) is None]
     for fate, words in ("not translated, having no vector", missing), ("unseen, so translated by subwords", unseen):
@@ -175,6 +178,16 @@ def compare(
     sides = load(old, limit=limit), load(new, limit=limit)
     shifts = comparison.compare(*sides, topn, words=words or None, neighbours=neighbours, min_precision=min_precision)
     if output:
-        rows = [(*shift[:-2], *(" ".join(map(str, near)) for near in shift[-2:])) for shift in shifts]
+        rows = [
+            (
+                word,
+                round(score, 4),
+                round(similarity, 4),
+                *counts,
+                " ".join(map(str, before)),
+                " ".join(map(str, after)),
+            )
+            for word, score, similarity, *counts, before, after in shifts
+        ]
         write_csv(output, comparison.Shift._fields, rows)
     print_rows(shifts, as_json)

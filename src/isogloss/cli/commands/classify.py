@@ -106,7 +106,7 @@ def predict(
     added = {"predicted": model.classes_[best], "probability": chances.max(axis=1)}
     if probabilities:
         added |= {f"p({name})": column for name, column in zip(model.classes_, chances.T, strict=True)}
-    columns = {name: np.where(usable, column.astype(object), None).tolist() for name, column in added.items()}
+    columns = {name: np.where(usable, column.astype(object), np.array(None)).tolist() for name, column in added.items()}
     summary: dict[str, Any] = {"texts": len(texts), "unlabelled": int(np.sum(~usable))}
     if loosely(label_column) in map(loosely, read.header):
         pairs = Counter(pair for pair in zip(read.column(label_column), columns["predicted"], strict=True) if pair[0])
