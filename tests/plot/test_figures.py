@@ -1,3 +1,4 @@
+import math
 import pickle
 
 import numpy as np
@@ -106,6 +107,19 @@ def test_translations_lie_apart_before_alignment_and_together_after(alignment):
     assert "After alignment: mean cosine 1.00" in [note.text for note in figure.layout.annotations]
 
 
+def test_a_map_of_topics_gives_each_a_colour(vectors, text):
+    topics = isogloss.word_graph(text, vectors).topics()
+    figure = plot.map(vectors, topics, method="pca")
+    assert [trace.name for trace in figure.data if trace.showlegend] == [", ".join(t.words[:3]) for t in topics]
+    assert set(dots(plot.map(vectors, topics[0], method="pca"))) == set(topics[0].words)
+
+
+def test_a_shift_in_large_tables_aligns_only_their_frequent_words(vectors, turned, monkeypatch):
+    whole = dots(plot.shift(vectors, turned, vectors.index_to_key[-5]))
+    monkeypatch.setattr("isogloss.plot.spaces._ALIGNED", len(vectors) // 2)
+    assert dots(plot.shift(vectors, turned, vectors.index_to_key[-5])).keys() == whole.keys()
+
+
 def test_a_shift_leads_from_the_old_neighbours_to_the_new(vectors, turned, families):
     figure = plot.shift(vectors, turned, "cat", neighbours=5, names=("1900", "2000"))
     groups, places = legend(figure), dots(figure)
@@ -133,9 +147,11 @@ def test_scores_count_every_pair_and_name_the_most_unexpected(vectors, text):
 def test_a_topics_arrows_follow_the_text(vectors, text):
     graph = isogloss.word_graph(text, vectors)
     figure = plot.topic(graph, 2)
-    words = {tuple(place): hover.partition(":")[0] for hover, place in dots(figure).items()}
-    assert set(words.values()) == set(graph.topics()[1].words)
-    arrows = [(words[note.ax, note.ay], words[note.x, note.y]) for note in figure.layout.annotations if note.axref]
+    words = {hover.partition(":")[0]: place for hover, place in dots(figure).items()}
+    assert set(words) == set(graph.topics()[1].words)
+    ends = [((note.ax, note.ay), (note.x, note.y)) for note in figure.layout.annotations if note.axref]
+    assert not any((head, tail) in ends for tail, head in ends)  # arrows both ways lie side by side
+    arrows = [[min(words, key=lambda word: math.dist(words[word], end)) for end in arrow] for arrow in ends]
     assert len(arrows) >= 8
     assert all(graph.has_edge(*arrow) for arrow in arrows)
     assert len(dots(plot.topic(graph, ["cat", "saw"]))) == 2 * len(dots(plot.topic(graph, ["cat"]))) == 2

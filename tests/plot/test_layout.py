@@ -9,7 +9,7 @@ from sklearn.manifold import TSNE, trustworthiness
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from isogloss.plot import tsne
-from isogloss.plot.layout import METHODS, cluster, layout, loosened
+from isogloss.plot.layout import METHODS, cluster, layout, loosened, silhouette
 from isogloss.vectors.search import unit
 
 
@@ -103,3 +103,10 @@ def test_clusters_find_the_planted_families_and_take_their_names(vectors, famili
     assert set(names[found[0]].split(", ")) < set(families["animals"])
     found, _ = cluster(list(map(str, range(900))), clumps, 12, 0)
     assert adjusted_rand_score(found, np.arange(900) % 12) > 0.7
+
+
+def test_the_silhouette_is_scikit_learns(rng):
+    units, labels = unit(rng.standard_normal((40, 5))), np.append(rng.integers(3, size=39), 7)
+    assert silhouette(1 - units @ units.T, labels) == pytest.approx(
+        silhouette_score(units, labels, metric="cosine"), abs=1e-5
+    )

@@ -15,6 +15,7 @@ from isogloss.plot.layout import principal_plane
 from isogloss.plot.panel import Panel
 from isogloss.plot.style import new_figure, plain, shortened
 from isogloss.plot.words import check_count
+from isogloss.vectors.search import unit
 from isogloss.vectors.store import several
 
 _MOST_WORDS = 150
@@ -57,9 +58,12 @@ def topic(
         starts, ends = places[np.array(bridges).T]
         panel.lines(starts, ends, "#B4BDC7", avoid=True, dash="dot")
     first, second = np.array(links, int).reshape(-1, 2).T
+    # Where two words follow each other, each arrow keeps to its right, or the heavier would hide the other.
+    aside = unit(panel.pixels(places[second]) - panel.pixels(places[first]))[:, ::-1] * [4, -4]
+    aside = panel.distances(aside) * np.array([link[::-1] in links for link in links], bool)[:, None]
     panel.arrows(
-        places[first],
-        places[second],
+        places[first] + aside,
+        places[second] + aside,
         "#7D8A98",
         widths=[min(0.5 + 0.6 * edge["count"] ** 0.7, 4) for *_, edge in drawn],
         standoffs=(sizes[first] / 2 + 1, sizes[second] / 2 + 2),

@@ -120,13 +120,21 @@ def cluster(words: list[str], rows: np.ndarray, count: int | None, seed: int) ->
 def _branches(units: np.ndarray, count: int | None) -> np.ndarray:
     """Ward's tree, cut into `count` clusters, or else where they stand apart best."""
     from scipy.cluster.hierarchy import fcluster, ward
-    from sklearn.metrics import silhouette_score
 
     tree = ward(units)
     if count:
         return fcluster(tree, count, "maxclust")
     cuts = [fcluster(tree, tried, "maxclust") for tried in range(2, min(len(COLOURS), len(units) // 2) + 1)]
-    return max(cuts, key=lambda cut: silhouette_score(units, cut, metric="cosine") if np.ptp(cut) else -1)
+    return max(cuts, key=lambda cut: silhouette(1 - units @ units.T, cut) if np.ptp(cut) else -1)
+
+
+def silhouette(distances: np.ndarray, labels: np.ndarray) -> float:
+    """As scikit-learn's score, whose import would take longer than all the rest of a small map."""
+    members = labels[:, None] == np.unique(labels)
+    sums, sizes = distances @ members, members.sum(axis=0)
+    others = members @ sizes - 1
+    within, nearest = sums[members] / others.clip(1), np.where(members, np.inf, sums / sizes).min(axis=1)
+    return float(np.mean((others > 0) * (nearest - within) / np.maximum(within, nearest).clip(1e-9)))
 
 
 def _neighbourly_means(units: np.ndarray, centred: np.ndarray, count: int, seed: int) -> np.ndarray:

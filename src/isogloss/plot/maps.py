@@ -42,9 +42,10 @@ def map(
 ) -> go.Figure:
     """Words in two dimensions, by "tsne", "pca" or "autoencoder". Those listed first are the first to get a label.
 
-    `words` is a list, or a dict of named lists that get a colour each; without it, the `topn` (500) most frequent.
-    `neighbours` adds that many of each word's nearest, in its colour. An `Alignment` adds each word's translation, and
-    is coloured by language. Otherwise the colours are `clusters` found in the full space; 1 gives a single colour.
+    `words` is a list; or a dict of named lists, or a list of a document's topics, which get a colour each. Without it,
+    the `topn` (500) most frequent are drawn. `neighbours` adds that many of each word's nearest, in its colour.
+    An `Alignment` adds each word's translation, and is coloured by language. Otherwise the colours are `clusters`
+    found in the full space; 1 gives a single colour.
     """
     if words is not None and topn is not None:
         raise SettingError("give words or topn, not both")
@@ -72,8 +73,12 @@ def map(
 
     count = f"{len(texts):,} word{'s' * (len(texts) > 1)}"
     subtitle = f"{METHODS[method]} of {count} in {rows.shape[1]} dimensions"
-    size = (640, 440) if len(texts) <= 25 else (780, 600) if len(texts) <= 60 else (920, 780)
-    figure = new_figure(title or "Map of words", subtitle, *size, right=legend_room(names))
+    width, height = (640, 440) if len(texts) <= 25 else (780, 600) if len(texts) <= 60 else (920, 780)
+    across, up = np.ptp(places, axis=0)
+    height = min(
+        height, max((width - 50) * up / (across or 1) + 50, 24 * len(names), 300)
+    )  # no empty bands on a flat map
+    figure = new_figure(title or "Map of words", subtitle, width, round(height), right=legend_room(names))
     bold = len(chosen.keys) if neighbours and not isinstance(vectors, Alignment) else 0
     labelled = Panel(figure, places).words(places, texts, groups, names, bold=bold)
     if labelled < len(texts):

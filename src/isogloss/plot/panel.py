@@ -49,6 +49,9 @@ class Panel:
     def pixels(self, places: np.ndarray) -> np.ndarray:
         return (places - self._corner) * self._scale
 
+    def distances(self, pixels: np.ndarray) -> np.ndarray:
+        return pixels / self._scale
+
     def words(
         self,
         places: np.ndarray,

@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 
 from isogloss.alignment.aligning import MIN_PRECISION, Vectors, align
 from isogloss.alignment.joint import Alignment
+from isogloss.alignment.retrieval import frequent_rows
 from isogloss.errors import SettingError
 from isogloss.formats.keys import Key
 from isogloss.plot.layout import layout, principal_plane
@@ -15,11 +16,13 @@ from isogloss.plot.palette import BLUE, INK, MUTED, ORANGE
 from isogloss.plot.panel import Panel
 from isogloss.plot.style import TOP, caption, legend_room, new_figure, shortened
 from isogloss.plot.words import as_vectors, check_count, language_names, most_frequent, resolve, telling_first
+from isogloss.vectors.keyed import KeyedVectors
 from isogloss.vectors.search import unit
 from isogloss.vectors.store import KEY_TYPES, several
 
 _MOST_PAIRS = 500
 _MOST_NEIGHBOURS = 50
+_ALIGNED = 30_000  # words
 
 
 def alignment(
@@ -80,10 +83,11 @@ def shift(
         raise SettingError(f"neighbours must be from 1 to {_MOST_NEIGHBOURS}, not {neighbours}")
     old, new, eras = as_vectors(old, "old"), as_vectors(new, "new"), language_names(names)
     keys = [resolve(side, [word])[0] for side in (old, new)]
-    joint = align(old, new, method="procrustes", min_precision=min_precision)
     before, after = (
         [other for other, _ in side.nearest([key], neighbours)[0]] for side, key in zip((old, new), keys, strict=True)
     )
+    old, new = _core(old, [keys[0], *before]), _core(new, [keys[1], *after])
+    joint = align(old, new, method="procrustes", min_precision=min_precision)
     both = [other for other in before if other in after]
     before, after = ([other for other in side if other not in both] for side in (before, after))
 
@@ -112,6 +116,16 @@ def shift(
     sizes = np.array([15, 15] + [9] * (len(texts) - 2))
     panel.words(places, texts, groups, legend, sizes=sizes, bold=2, colours=[BLUE, ORANGE, MUTED])
     return figure
+
+
+def _core(vectors: KeyedVectors, keys: list[Any]) -> KeyedVectors:
+    """These keys, and the frequent words that a rotation is learnt from. Aligning a million would take a minute."""
+    if len(vectors) <= _ALIGNED:
+        return vectors
+    rows = frequent_rows(vectors, _ALIGNED)
+    frequent = vectors.keys_at(rows)
+    rare = sorted(set(keys).difference(frequent), key=keys.index)
+    return KeyedVectors.from_arrays(frequent + rare, np.vstack([vectors.vectors_at(rows), vectors.get_vectors(rare)]))
 
 
 def _pairs(alignment: Alignment, words: Iterable[Any] | None) -> list[tuple[Any, Any]]:

@@ -43,7 +43,11 @@ class Chosen(NamedTuple):
 
 
 def choose(vectors: KeyedVectors, words: Words, most: int, figure: str) -> Chosen:
-    """A list of words, or lists under the names of their groups. A word that comes twice keeps its first group."""
+    """A list of words or of topics, or lists under their groups' names. A word that comes twice keeps its first."""
+    if not isinstance(words, Mapping):
+        entries = several(getattr(words, "words", words), "words")
+        topical = entries and all(hasattr(entry, "words") for entry in entries)
+        words = {", ".join(topic.words[:3]): topic.words for topic in entries} if topical else entries
     lists = words.values() if isinstance(words, Mapping) else [words]
     typed = [(word, group) for group, members in enumerate(lists) for word in several(members, "words")]
     check_count(len({word for word, _ in typed}), most, figure)

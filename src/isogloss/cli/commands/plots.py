@@ -112,8 +112,9 @@ def map_(
     """Words in two dimensions, coloured by cluster, language or your groups."""
     from isogloss.plot.sources import load_either
 
-    chosen, options = _words(words, word_file, groups), placing._asdict() | {"topn": topn, "title": title}
-    return isogloss.plot.map(load_either(vectors, limit), chosen, neighbours=neighbours, clusters=clusters, **options)
+    chosen, source = _words(words, word_file, groups), load_either(vectors, limit)
+    options: dict[str, Any] = {"topn": topn, "neighbours": neighbours, "clusters": clusters, "title": title}
+    return isogloss.plot.map(source, chosen, **options, **placing._asdict())
 
 
 @figure
