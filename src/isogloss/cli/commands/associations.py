@@ -42,15 +42,16 @@ def associations(
 ) -> None:
     """Find the words that stand together in a document but far apart in meaning."""
     from isogloss.formats.atomic import check_writable
-    from isogloss.formats.tables import check_table_name
+    from isogloss.formats.tables import check_table_output
 
     if word is None and position != "either":
         raise SettingError("--position needs a --word")
     writes_json = output is not None and output.name.lower().removesuffix(".gz").endswith(".json")
-    if output and not writes_json:
-        check_table_name(output)
-    if output:
-        check_writable(output, inputs=(document, vectors, scoring.score, reading.stop_words))
+    inputs = document, vectors, scoring.score, reading.stop_words
+    if output and writes_json:
+        check_writable(output, inputs=inputs)
+    elif output:
+        check_table_output(output, *inputs)
     loaded = isogloss.load(vectors, limit=limit)
     pairs = isogloss.associations(document, loaded, score=scoring.load(), **reading.options(word))
     if word:

@@ -83,15 +83,16 @@ def score(
             raise UnknownWordError(next(name for name in listed[0] if not table.resolve(name)), table.index_to_key)
         if len(known) < len(listed):
             note(f"{len(listed) - len(known):,} of {len(listed):,} pairs hold a name that {source.rows} lacks.")
-        firsts, seconds = [key(first) for first, _ in known], [key(second) for _, second in known]
+        named = [(key(first), key(second)) for first, second in known]
     else:
-        first, *seconds = map(key, names or [])
-        if not seconds:
-            flat = is_constant(table.vectors)
-            seconds = [name for name, skip in zip(table.index_to_key, flat, strict=True) if name != first and not skip]
-        firsts = [first] * len(seconds)
-    scores = isogloss.SymmetryMetric.load(metric, device=device).score(
-        table[firsts if pairs else firsts[:1]], table[seconds]
-    )
-    order = np.argsort(-scores, kind="stable")[:topn] if names and len(names) == 1 else range(len(scores))
-    print_rows([{"first": firsts[at], "second": seconds[at], "score": scores[at]} for at in order], as_json)
+        first, *others = map(key, names or [])
+        named = [(first, other) for other in others]
+    judge = isogloss.SymmetryMetric.load(metric, device=device)
+    if named:
+        scores = judge.score(*map(table.get_vectors, zip(*named, strict=True)))
+    else:
+        rows = np.flatnonzero(~is_constant(table.vectors) & (np.arange(len(table)) != table.get_index(first, -1)))
+        scores = judge.score(table[first], table.vectors[rows])
+        best = np.argsort(-scores, kind="stable")[:topn]
+        named, scores = [(first, other) for other in table.keys_at(rows[best])], scores[best]
+    print_rows([{"first": a, "second": b, "score": x} for (a, b), x in zip(named, scores, strict=True)], as_json)
