@@ -120,12 +120,8 @@ def shift(
 
 def _core(vectors: KeyedVectors, keys: list[Any]) -> KeyedVectors:
     """These keys, and the frequent words that a rotation is learnt from. Aligning a million would take a minute."""
-    if len(vectors) <= _ALIGNED:
-        return vectors
-    rows = frequent_rows(vectors, _ALIGNED)
-    frequent = vectors.keys_at(rows)
-    rare = sorted(set(keys).difference(frequent), key=keys.index)
-    return KeyedVectors.from_arrays(frequent + rare, np.vstack([vectors.vectors_at(rows), vectors.get_vectors(rare)]))
+    own = [vectors.get_index(key) for key in keys if vectors.has_index_for(key)]
+    return vectors.selected(np.union1d(frequent_rows(vectors, _ALIGNED), np.array(own, int)))
 
 
 def _pairs(alignment: Alignment, words: Iterable[Any] | None) -> list[tuple[Any, Any]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from isogloss.errors import SettingError
@@ -27,13 +28,11 @@ class Splitter:
     @classmethod
     def of(cls, tokenizer: Tokenizer | None) -> "Splitter":
         """The splitter for a `tokenizer=` argument; without one, text is split on white space."""
-        from isogloss.text.tokenizer import tokenize
-
         if tokenizer is None or tokenizer is str.split:
             return cls("whitespace")
         if not callable(tokenizer):
             raise SettingError(f"tokenizer must be a function from a text to its words, not {tokenizer!r}")
-        return cls("unicode") if tokenizer is tokenize else cls("custom", tokenizer)
+        return cls("unicode") if tokenizer is _own_tokenizer() else cls("custom", tokenizer)
 
     def using(self, tokenizer: Tokenizer) -> "Splitter":
         """This splitter with another tokeniser."""
@@ -52,10 +51,8 @@ class Splitter:
 
     def tokenizer(self) -> Tokenizer:
         """The bare tokeniser, which joins no phrases."""
-        from isogloss.text.tokenizer import tokenize
-
         if self.kind != "custom":
-            return tokenize if self.kind == "unicode" else str.split
+            return _own_tokenizer() if self.kind == "unicode" else str.split
         if self.custom is None:
             raise SettingError(
                 "these vectors were trained with your own tokenizer: pass it again, as in load(path, tokenizer=...)"
@@ -74,3 +71,11 @@ class Splitter:
 
             layers.append(phrases.FrozenPhrases.from_bundle(bundle.part(name)))
         return cls(bundle.settings["tokenizer"], phrases=tuple(layers))
+
+
+@cache
+def _own_tokenizer() -> Tokenizer:
+    """Imported late, since a single query needs none of its patterns."""
+    from isogloss.text.tokenizer import tokenize
+
+    return tokenize
