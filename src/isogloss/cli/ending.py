@@ -36,7 +36,10 @@ def _stopping_as_on_ctrl_c() -> Iterator[None]:
 
     def stop(number: int, _: object) -> None:
         received.append(number)
-        raise KeyboardInterrupt
+        # Training takes over Ctrl-C during a step, so as to finish it and save a checkpoint.
+        if (on_ctrl_c := signal.getsignal(signal.SIGINT)) is stop or not callable(on_ctrl_c):
+            raise KeyboardInterrupt
+        on_ctrl_c(signal.SIGINT, None)
 
     with ExitStack() as handlers:
         for number in signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):

@@ -226,7 +226,7 @@ def write_csv(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[obj
     Text that a spreadsheet would run as a formula gets a leading apostrophe, which the readers here take off again.
     The byte-order mark is what makes Excel read UTF-8.
     """
-    check_table_name(path)
+    _check_table_name(path)
     with writing(path) as stream:
         text = io.TextIOWrapper(stream, "utf-8-sig", "backslashreplace", newline="")
         writer = csv.writer(text, delimiter="\t" if ".tsv" in Path(str(path).lower()).suffixes else ",")
@@ -234,7 +234,7 @@ def write_csv(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[obj
         text.detach()
 
 
-def check_table_name(path: PathLike) -> None:
+def _check_table_name(path: PathLike) -> None:
     """Excel refuses to open CSV under the name of another format, and a real workbook of that name would be lost."""
     if (ending := Path(path).suffix.lower()) in {".xlsx", ".xls", ".ods", ".json"}:
         raise SettingError(f"cannot write a table as {ending}: end the name {path} in .csv, which spreadsheets open")
@@ -242,7 +242,7 @@ def check_table_name(path: PathLike) -> None:
 
 def check_table_output(path: PathLike, *inputs: PathLike | None) -> None:
     """Raise now, before a long job, if `write_csv` would fail or replace one of the job's `inputs`."""
-    check_table_name(path)
+    _check_table_name(path)
     check_writable(path, inputs=inputs)
 
 
