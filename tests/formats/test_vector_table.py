@@ -50,6 +50,12 @@ def test_tables_as_pandas_and_r_save_them(tmp_path, layout, saving):
         (b"a,1,2\nb,3,4\n", ["a", "b"]),
         (b"a,1,2", ["a"]),
         (b"a, 1, 2\n\nb, 3, 4\n,,\n,,\n", ["a", "b"]),
+        (b"a,1,2\n   \nb,3,4\n", ["a", "b"]),
+        (b"word,x,y,\na,1,2,\nb,3,4,\n", ["a", "b"]),
+        (b"word,x,y\na,1,2,\nb,3,4,\n", ["a", "b"]),
+        (b"sep=;\r\nword;x;y\r\na;1;2\r\nb;3;4\r\n", ["a", "b"]),
+        (b"My vectors,,\n\n,,\nword,x,y\na,1,2\nb,3,4\n", ["a", "b"]),
+        (b"class,word,V1,V2,notes\nnoun,a,1,2,seen\nverb,b,3,4,\n", ["a", "b"]),
         (b"word 0 1\na 1 2\nb 3 4\n", ["a", "b"]),
         (b"id,d1,d2\n17,1,2\n5,3,4\n", ["17", "5"]),
         (b"17,1,2\n5,3,4\n", ["17", "5"]),
@@ -76,6 +82,20 @@ def test_small_tables(file, data, keys):
 def test_bad_rows_are_named(file, row, message):
     with pytest.raises(FormatError, match=message):
         load(file(b"word,x,y\n" + b"".join(b"w%d,1,2\n" % row for row in range(8)) + row))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"word,V1,V2\n,0.1,0.2\n,0.3,0.4\n",
+        b"word,V1,V2,V3\na,0.1,0.2,\nb,0.3,0.4,\n",
+        b"word,V1,V2,V3\na,0.1,0.2,NA\nb,0.3,0.4,NA\n",
+        b"lost,,\na,0.1,0.2\nb,0.3,0.4\n",
+    ],
+)
+def test_missing_words_and_values_are_not_dropped_in_silence(file, data):
+    with pytest.raises(FormatError, match=r"table, but not of vectors|'lost'"):
+        load(file(data))
 
 
 def test_a_first_row_of_gaps_is_not_a_header(file):

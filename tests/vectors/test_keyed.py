@@ -323,6 +323,22 @@ def test_word2vec_format_with_counts_goes_to_gensim_and_back(ours, tmp_path, bin
     assert_array_equal(back.vectors, TABLE[:-6:-1].astype(np.float16))
 
 
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-8", "\r"), ("utf-16", "\n")])
+def test_counts_as_editors_save_them(tmp_path, encoding, newline):
+    def counts(text):
+        (tmp_path / "counts").write_text(text, encoding, newline=newline)
+        return KeyedVectors.load_word2vec_format(tmp_path / "v", tmp_path / "counts").counts.tolist()
+
+    (tmp_path / "v").write_text("2 2\nété 1 2\nb 3 4\n", "utf-8")
+    assert counts("été 7\n\n b\t5") == [7, 5]
+    with pytest.warns(UserWarning, match="1 of the 2 words, such as 'b'"):
+        assert counts("été 7\n") == [7, 0]
+    with pytest.raises(FormatError, match="belong to these vectors"):
+        counts("")
+    with pytest.raises(FormatError, match="line 2"):
+        counts("été 7\nb,5\n")
+
+
 def test_word2vec_format_options(ours, tmp_path):
     ours.save_word2vec_format(tmp_path / "v", write_header=False, prefix="en/")
     assert (tmp_path / "v").read_text().startswith("en/w0 ")

@@ -22,7 +22,7 @@ _MARKS = {
     rb"7z\xbc\xaf|Rar!\x1a": "is a 7-Zip or RAR archive: unpack it, and open the vectors inside",
 }
 _FRACTION = r"-?\d*[.,]\d+(?:[eE][-+]?\d+)?"
-_CSV = rb"([^\n]*\n)?[^\n]{0,200}?[,;] ?-?\d[-+.,;\de ]*+\r?(\n|\Z)"
+_CSV = rb"([^\n]*+\n){0,6}?[^\n]{0,200}?([,;] ?-?\d[-+.,;\de ]*+\r?(\n|\Z)|([,;]-?\d+\.\d+){2}[,;])"
 
 
 def describe(head: bytes) -> str | None:

@@ -3,11 +3,12 @@
 import codecs
 import csv
 import io
+import mmap
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import compress, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from isogloss.formats.word2vec_text import NUMBER
 from isogloss.progress import progress
 
 _SAMPLE = 6  # lines that decide the layout
+_MOST_TITLES = 4  # lines above the headings
 _BLOCK_BYTES = 1 << 22
 _WORD_HEADING = re.compile(r"(?i)|words?|tokens?|terms?|keys?|index|id")
 _QUOTED_WORD = re.compile(r'"(?:[^"]|"")+"[ \t]')
@@ -31,7 +33,7 @@ class _Layout(NamedTuple):
     encoding: str
     delimiter: str
     decimal_mark: str
-    has_header: bool
+    skipped: int  # lines of titles and headings
     width: int
     word: int
     values: list[int]
@@ -44,33 +46,45 @@ def matches(head: bytes) -> bool:
 def _layout(head: bytes) -> _Layout | None:
     encoding = "utf-16" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
     text = head.decode(encoding, "replace").removeprefix("\ufeff")
-    lines = list(islice(io.StringIO(text, newline=""), _SAMPLE + 1))
+    lines = list(islice(io.StringIO(text, newline=""), _MOST_TITLES + _SAMPLE + 1))
     if len(head) >= HEAD_BYTES and not lines[-1].endswith(("\n", "\r")):
         lines.pop()
     return next(filter(None, (_split_by(delimiter, lines, encoding) for delimiter in "\t;, ")), None)
 
 
 def _split_by(delimiter: str, lines: list[str], encoding: str) -> _Layout | None:
+    # A title, Excel's "sep=;" and a blank line fill one cell at most. Spaces would part the words of a title.
+    is_title = [delimiter != " " and delimiter not in line.strip(f"{delimiter}\r\n") for line in lines[:_MOST_TITLES]]
+    titles = [*is_title, False].index(False)
+    lines = lines[titles : titles + _SAMPLE + 1]
     if not lines or delimiter not in lines[0]:
         return None
     try:
         first, *others = (next(csv.reader([line], delimiter=delimiter), []) for line in lines)
     except csv.Error:  # a cell of enormous length, so not the delimiter
         return None
-    body = [cells for cells in others if any(cells)] or [first]
+    body = [cells for cells in others if "".join(cells).strip()] or [first]
     width = len(body[0])
     if width < 3 or width - len(first) not in (0, 1):
         return None
-    first = [""] * (width - len(first)) + first  # R gives its row names no heading
     body = [[cell.strip() for cell in cells] for cells in body if len(cells) == width]
+    filled = [at for at in range(width) if any(cells[at] for cells in body)]
+    if len(first) < width:  # R gives its row names no heading, and some programs end each row with a delimiter
+        first = ["", *first] if width - 1 in filled else [*first, ""]
     quoted = all(_QUOTED_WORD.match(line) for line in lines if line.strip())
     if delimiter.isspace() and not quoted and "." in first[-1] and mostly_numbers(first[-1:]):
         return None  # GloVe's text, which should not wait for the rest
 
-    numeric = [at for at in range(width) if mostly_numbers(cells[at] for cells in body)]
-    texts = sorted(set(range(width)) - set(numeric))
-    if len(texts) > 1:
-        return None
+    numeric = [at for at in filled if mostly_numbers(cells[at] for cells in body)]
+    texts = sorted(set(filled) - set(numeric))
+    if len(texts) > 1:  # notes or word classes, which only headings can tell from words and from spoilt numbers
+        words = [at for at in texts if first[at] and _WORD_HEADING.fullmatch(first[at])]
+        spoilt = (mostly_numbers([cells[at]]) for at in set(texts) - set(words) for cells in body)
+        if len(words) != 1 or any(spoilt) or any(first[at][-1:].isdecimal() for at in texts):
+            return None
+        texts = words
+    if any(first[at].strip() for at in set(range(width)) - set(filled)):
+        return None  # a heading over nothing: the words, or some of the values, are missing
     values = without_label_headings(first, numeric)
     if has_header := bool(others) and _is_header(first, values, body):
         word = texts[0] if texts else max(0, values[0] - 1)
@@ -80,9 +94,9 @@ def _split_by(delimiter: str, lines: list[str], encoding: str) -> _Layout | None
         values = [at for at in values if at]
     values = [at for at in values if at != word]
     commas = any(_DECIMAL_COMMA.match(cells[at]) for cells in body for at in values)
-    if len(values) < 2 or (delimiter.isspace() and not (has_header or commas or quoted)):
+    if len(values) < 2 or (titles and not has_header) or (delimiter.isspace() and not (has_header or commas or quoted)):
         return None
-    return _Layout(encoding, delimiter, "," if commas else ".", has_header, width, word, values)
+    return _Layout(encoding, delimiter, "," if commas else ".", titles + has_header, width, word, values)
 
 
 def _is_header(first: list[str], values: list[int], body: list[list[str]]) -> bool:
@@ -132,9 +146,9 @@ def _batches(file: Path, layout: _Layout) -> Iterator[tuple[list[str], np.ndarra
     types = {names[layout.word]: pa.binary()} | {names[at]: pa.float32() for at in layout.values}
     options = (
         arrow.ReadOptions(
-            column_names=names, skip_rows=layout.has_header, encoding=layout.encoding, block_size=_BLOCK_BYTES
+            column_names=names, skip_rows=layout.skipped, encoding=layout.encoding, block_size=_BLOCK_BYTES
         ),
-        arrow.ParseOptions(delimiter=layout.delimiter),
+        arrow.ParseOptions(delimiter=layout.delimiter, invalid_row_handler=_blank_skipper(file)),
         arrow.ConvertOptions(
             column_types=types, include_columns=list(types), null_values=[""], decimal_point=layout.decimal_mark
         ),
@@ -149,14 +163,21 @@ def _batches(file: Path, layout: _Layout) -> Iterator[tuple[list[str], np.ndarra
             yield list(compress(words, filled)), vectors[filled]
 
 
+def _blank_skipper(file: Path) -> Callable[[Any], str] | None:
+    """For lines of spaces. Only a file with one gets it, since Arrow prints a traceback for a bad row not in UTF-8."""
+    with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        wanted = bool(re.search(rb"\n\0?[ \t][ \t\r\0]*+(?![^\n])", data))
+    return (lambda row: "error" if row.text.strip() else "skip") if wanted else None
+
+
 def _first_problem(lines: Iterable[str], layout: _Layout) -> str | None:
     """Where the table goes wrong, which Arrow does not say."""
-    for number, line in islice(enumerate(lines, 1), layout.has_header, None):
+    for number, line in islice(enumerate(lines, 1), layout.skipped, None):
         try:
             cells = next(csv.reader([line], delimiter=layout.delimiter, strict=True))
         except csv.Error:
             return f", line {number}: a quotation mark opens a cell but does not end it; double those inside a word"
-        if not any(cells):
+        if not "".join(cells).strip():
             continue
         place = f", line {number}: expected {len(layout.values):,} numbers for {shown(cells[layout.word % len(cells)])}"
         if len(cells) != layout.width:

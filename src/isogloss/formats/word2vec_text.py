@@ -60,7 +60,7 @@ def is_unmarked(head: bytes) -> bool:
 
 
 def read(source: Source, limit: int | None) -> Content:
-    blocks = _blocks(source)
+    blocks = line_blocks(source)
     first = next(blocks, b"\n")
     header = HEADER.match(first)
     line = 1
@@ -92,7 +92,7 @@ def read(source: Source, limit: int | None) -> Content:
     return rows.finish()
 
 
-def _blocks(source: Source) -> Iterator[bytes]:
+def line_blocks(source: Source) -> Iterator[bytes]:
     """Runs of whole lines, each run with a line feed before it and after it."""
     # Blocks are small enough to stay in the processor's cache, and to share a small file between the cores.
     chunks: Iterator[bytes] = chain([source.head], iter(partial(source.stream.read, BLOCK_BYTES // 2), b""))

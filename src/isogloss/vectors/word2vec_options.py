@@ -1,14 +1,20 @@
 """The options of gensim's `load_word2vec_format` and `save_word2vec_format`, around the plain loader and writers."""
 
+import warnings
+
 import numpy as np
 from numpy.typing import DTypeLike
 
 from isogloss.errors import FormatError, SettingError
 from isogloss.formats.atomic import writing
-from isogloss.formats.keys import encode_key
-from isogloss.formats.streams import PathLike, open_bytes
+from isogloss.formats.content import shown
+from isogloss.formats.keys import Key, encode_key, encode_keys
+from isogloss.formats.source import open_source
+from isogloss.formats.streams import PathLike
+from isogloss.formats.word2vec_text import line_blocks
 from isogloss.vectors.keyed import KeyedVectors
 from isogloss.vectors.loading import load, recoded
+from isogloss.vectors.saving import save
 
 
 def load_with_options(
@@ -18,24 +24,31 @@ def load_with_options(
         raise SettingError(f"datatype must be float32 or float16, not {np.dtype(datatype)}")
     vectors = load(path, limit=limit or None)
     if fvocab is not None:
-        counts = _read_counts(fvocab)
-        vectors.counts = [counts.get(encode_key(str(key)), 0) for key in vectors]
+        vectors.counts = _read_counts(fvocab, vectors.index_to_key)
     recoded(vectors, encoding, "surrogateescape" if errors == "strict" else errors)
     if vectors.dtype != datatype:
         vectors.vectors = vectors.storable(vectors.index_to_key, vectors.vectors, datatype)
     return vectors
 
 
-def _read_counts(path: PathLike) -> dict[bytes, int]:
+def _read_counts(path: PathLike, keys: list[Key]) -> list[int]:
     counts = {}
-    with open_bytes(path) as stream:
-        for number, line in enumerate(stream, 1):
-            fields = line.removeprefix(b"\xef\xbb\xbf").rsplit(maxsplit=1)
+    with open_source(path) as source:
+        lines = (line for block in line_blocks(source) for line in block.split(b"\n")[1:-1])
+        for number, line in enumerate(lines, 1):
+            fields = line.strip().rsplit(maxsplit=1)
             if len(fields) == 2 and fields[1].isdigit() and len(fields[1]) < 19:
                 counts[fields[0]] = int(fields[1])
             elif fields:
                 raise FormatError(f"{path}, line {number}: expected a word and its count, found {line[:60]!r}")
-    return counts
+    found = [counts.get(key, -1) for key in encode_keys(keys)]
+    if missing := found.count(-1):
+        example = shown(keys[found.index(-1)])
+        problem = f"{path} has no count for {missing:,} of the {len(keys):,} words, such as {example}"
+        if missing == len(keys):
+            raise FormatError(f"{problem}: does it belong to these vectors?")
+        warnings.warn(f"{problem}; they get 0", stacklevel=4)
+    return [max(count, 0) for count in found]
 
 
 def save_with_options(
@@ -47,8 +60,6 @@ def save_with_options(
     prefix: str,
     sort_attr: str,
 ) -> None:
-    from isogloss.vectors.saving import save
-
     if binary and not write_header:
         raise SettingError("a binary file cannot be read back without its header: leave write_header on")
     values = vectors.expandos.get(sort_attr)
