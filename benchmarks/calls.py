@@ -6,10 +6,11 @@ Further arguments choose calls by a part of their text. gensim's `wmdistance` ne
 import sys
 from pathlib import Path
 
+import numpy as np
 from harness import print_header, timed
 from shapes import SHAPES, both
 
-# `word` and `other` are keys, and `text` is a list of 20.
+# `word` and `other` are keys, and `text` is a list of 20. `long` and `longer` have 300 and 411, repeated as in prose.
 CALLS = [
     "v[word]",
     "word in v",
@@ -22,7 +23,7 @@ CALLS = [
     "v.most_similar_to_given(word, text)",
     "v.distances(word, text)",
     "v.wmdistance(text[:10], text[10:])",
-    "v.wmdistance(words[at : at + 200], words[at + 200 : at + 400])",
+    "v.wmdistance(long, longer)",
     "v.vectors_for_all(words)",
     "v.most_similar(word)",
     "v.most_similar(text[:2], [word])",
@@ -37,11 +38,13 @@ SECONDS = 0.05  # that one of gensim's loops should take
 def compare(call, peer, ours):
     """Seconds for one call on each side: the best of three loops, taken in turns."""
     words = [word.encode().decode() for word in peer.index_to_key[:: len(peer) // 2000]]  # as if read from a text
-    cases = [(at, words[at], words[at + 1], words[at + 2 : at + 22]) for at in range(1500)]
-    loop = eval(f"lambda v, cases: [{call} for at, word, other, text in cases]", {"words": words})
+    cases = [(words[at], words[at + 1], words[at + 2 : at + 22]) for at in range(1500)]
+    places = np.random.default_rng(0).zipf(1.2, 711) % len(words)
+    documents = {"long": [words[at] for at in places[:300]], "longer": [words[at] for at in places[300:]]}
+    loop = eval(f"lambda v, cases: [{call} for word, other, text in cases]", {"words": words, **documents})
     for vectors in peer, ours:
         loop(vectors, cases[:1])
-    cases = cases[: max(2, int(SECONDS / timed(lambda: loop(peer, cases[:1]))[0]))]
+    cases = cases[: max(2, int(SECONDS / timed(lambda: loop(peer, cases[:1]), 2)[0]))]
     rounds = [[timed(lambda v=v: loop(v, cases))[0] for v in (peer, ours)] for _ in range(3)]
     return [min(side) / len(cases) for side in zip(*rounds, strict=True)]
 

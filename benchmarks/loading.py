@@ -106,8 +106,10 @@ def unseen(folder, size):
     path = str(folder / f"{size}.fasttext")
     peer, ours = fasttext.load_model(path), isogloss.load(path)
     words = [f"{word}ed" for word in ours.index_to_key[:2000]]
-    theirs = lambda: [peer[word] for word in words]  # noqa: E731
-    compare("2,000 unseen words, one by one", size, theirs, lambda: [ours[word] for word in words], "fastText", 2)
+    theirs, mine = (lambda model=model: [model[word] for word in words] for model in (peer, ours))
+    print_row(f"The first 2,000 unseen words, {size}", timed(theirs)[0], timed(mine)[0], "fastText")
+    mine()  # which loads Numba
+    compare("2,000 more, one by one", size, theirs, mine, "fastText", 2)
     expected, found = compare("2,000 unseen words at once", size, theirs, lambda: ours[words], "fastText", 2)
     assert np.allclose(found, expected, atol=1e-5)
     texts = [" ".join(words[at : at + 2] + ours.index_to_key[at : at + 18]) for at in range(500)]

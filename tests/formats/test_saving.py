@@ -117,3 +117,9 @@ def test_the_first_bad_row_is_named_when_threads_share_the_search(monkeypatch, t
     matrix[[37, 38, 90], 1] = np.nan
     with pytest.raises(DataError, match="'w37'"):
         save(KeyedVectors.from_arrays([f"w{row}" for row in range(100)], matrix), tmp_path / "out.vec")
+
+
+def test_npz_refuses_keys_that_padding_would_blow_up(tmp_path):
+    vectors = KeyedVectors.from_arrays([*map(str, range(2000)), "x" * 1_000_000], np.ones((2001, 1)))
+    with pytest.raises(DataError, match=r"8\.0 GB"):
+        save(vectors, tmp_path / "v.npz")

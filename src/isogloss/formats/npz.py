@@ -8,11 +8,12 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.lib import format as npy
 
-from isogloss.errors import FormatError, IsoglossError
-from isogloss.formats.content import Content, check_dimension, check_finite, writable_keys
+from isogloss.errors import DataError, FormatError, IsoglossError
+from isogloss.formats.content import Content, check_dimension, check_finite, shown, writable_keys
 from isogloss.formats.keys import decode_key
 from isogloss.formats.source import ZIP_MAGIC, Source, open_zip
 
+_MOST_PADDED = 1 << 32  # bytes
 _ADVICE = "save it with numpy.savez(path, words=numpy.array(words, dtype=str), vectors=vectors)"
 
 
@@ -81,6 +82,12 @@ def _load(archive: zipfile.ZipFile, array: _Array) -> np.ndarray:
 
 def write(stream: BinaryIO, content: Content) -> None:
     # NumPy pads strings with NUL, and so drops those at a key's end.
-    words = np.array(list(map(decode_key, writable_keys(content.keys, b"\0", ".npz"))), str)
+    keys = list(map(decode_key, writable_keys(content.keys, b"\0", ".npz")))
+    longest = max(keys, key=len, default="")
+    if (padded := 4 * len(keys) * len(longest)) > max(_MOST_PADDED, content.vectors.nbytes):
+        raise DataError(
+            f".npz pads each key to the length of {shown(longest)}, {padded / 1e9:,.1f} GB in all: save as .safetensors"
+        )
+    words = np.array(keys, str)
     counts: dict[str, Any] = {} if content.counts is None else {"counts": content.counts}
     np.savez(stream, words=words, vectors=content.vectors, **counts)

@@ -125,8 +125,10 @@ def fasttext_sentence_vector(vectors: VectorStore, text: str) -> np.ndarray:
     words = _FASTTEXT_TOKEN.findall(text)
     if vectors.word_ngrams is not None:
         return _mean_of_features(vectors, words, vectors.word_ngrams)
-    rows = vectors.get_vectors([word for word in words if word in vectors], norm=True)
-    return rows.sum(axis=0) / max(1, int(rows.any(axis=1).sum()))
+    rows = vectors.get_vectors(words if vectors.infers_unseen_words else filter(vectors.__contains__, words))
+    lengths = np.sqrt(np.vecdot(rows, rows))
+    count = int(np.count_nonzero(lengths))
+    return np.divide(1 / max(1, count), lengths, out=lengths, where=lengths > 0).dot(rows)
 
 
 def _mean_of_features(vectors: VectorStore, words: list[str], word_ngrams: int) -> np.ndarray:

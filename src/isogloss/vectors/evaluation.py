@@ -64,15 +64,16 @@ def _scored(
     restrict_vocab: int | None = 300_000,
     case_insensitive: bool = True,
     dummy4unknown: bool = False,
+    delimiter: str | None = None,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The ratings and scores of the pairs that count, and for every pair whether both its words are known."""
     if isinstance(pairs, str | os.PathLike):
-        pairs = read_pairs(pairs)
+        pairs = read_pairs(pairs, delimiter)
     name, rated = pairs if isinstance(pairs, RatedPairs) else RatedPairs("the list", list(pairs))
     words = _folded((word for pair in rated for word in pair[:2]), case_insensitive)
     spellings = _spellings(vectors, set(words), restrict_vocab, case_insensitive)
     rows = np.array([spellings[word][0] if word in spellings else -1 for word in words], int).reshape(-1, 2)
-    known = (rows >= 0).all(axis=1)
+    known = rows.min(axis=1) >= 0
     if known.sum() < 2:
         raise DataError(
             f"{known.sum()} of the {len(rated):,} pairs in {name} have vectors for both words, "

@@ -3,7 +3,6 @@
 What only some methods need is imported inside them, so that a single query starts quickly.
 """
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Self
 
@@ -90,15 +89,13 @@ class KeyedVectors(Similarities, Editing):
 
         `score` stands in for the cosine: a function from two (n, d) matrices to n values.
         """
-        from isogloss.vectors.benchmark_files import read_pairs
         from isogloss.vectors.evaluation import cosine, evaluate_pairs
 
         _check_encoding(encoding, "utf-8", "utf-8-sig", "utf-16", "cp1252", "iso8859-1")
-        if delimiter is not None and isinstance(pairs, str | os.PathLike):
-            pairs = read_pairs(pairs, delimiter)
         return evaluate_pairs(
             self,
             pairs,
+            delimiter=delimiter,
             score=score or cosine,
             restrict_vocab=restrict_vocab,
             case_insensitive=case_insensitive,

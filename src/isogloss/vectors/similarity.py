@@ -162,8 +162,8 @@ class Similarities(VectorStore):
         words = several(words, "words")
         used = list(filter(self.__contains__, words))
         vectors = self.get_vectors(used, use_norm)
-        if not all(filled := vectors.any(axis=1).tolist()):
-            used, vectors = list(compress(used, filled)), vectors[filled]
+        if np.count_nonzero(filled := np.vecdot(vectors, vectors)) < len(used):
+            used, vectors = list(compress(used, filled)), vectors[filled != 0]
         if not used:
             raise DataError(f"none of the words {words[:10]} has a vector")
         if len(used) < len(words):

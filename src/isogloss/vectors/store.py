@@ -257,7 +257,7 @@ class VectorStore:
         row = self._row(key)
         vector = self._vectors[row] if row >= 0 else self._infer([key])[0]
         vector = unit(vector) if norm else np.asarray(vector, np.float32)
-        vector.setflags(False)
+        vector.setflags(write=False)
         return vector
 
     def word_vec(self, key: Key, norm: bool = False) -> np.ndarray:
@@ -268,8 +268,10 @@ class VectorStore:
         """A new float32 matrix with a row for each key."""
         keys = list(keys)
         rows: list[Any] = list(map(self._vocabulary.known.get, keys))
-        if None in rows and -1 in (rows := list(map(self._row, keys))):
-            unseen = [place for place, row in enumerate(rows) if row < 0]
+        unseen = [place for place, row in enumerate(rows) if row is None] if None in rows else []
+        for place in unseen:
+            rows[place] = self._row(keys[place])
+        if unseen := [place for place in unseen if rows[place] < 0]:
             vectors = inferred = self._infer([keys[place] for place in unseen])
             if len(unseen) < len(keys):
                 vectors = self.vectors_at(rows)

@@ -1,6 +1,7 @@
 """Word vectors from BERT or a like model."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from isogloss.vectors.store import several
 
 _MOST_PIECES = 64
 _BATCH = 256
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def from_transformer(
@@ -35,13 +37,15 @@ def from_transformer(
 
     tokenizer, model, layers = _load(transformers, os.path.expanduser(name), layers)  # noqa: PTH111 (a name on the hub is no Path)
     model.to(device).eval()
+    # Bytes that are not UTF-8, kept in keys from a file, are no text to a tokeniser.
+    texts = ["" if _SURROGATE.search(word) else word for word in words]
     # With a space in front, byte-level tokenisers spell a word as they do inside a sentence.
     encoded = tokenizer(
-        [f" {word}" for word in words], truncation=True, max_length=_MOST_PIECES, return_special_tokens_mask=True
+        [f" {text}" for text in texts], truncation=True, max_length=_MOST_PIECES, return_special_tokens_mask=True
     )
     by_length: dict[int, list[int]] = {}
     for row, (pieces, special) in enumerate(zip(encoded["input_ids"], encoded["special_tokens_mask"], strict=True)):
-        if words[row].strip() and any(
+        if texts[row].strip() and any(
             piece != tokenizer.unk_token_id and not added for piece, added in zip(pieces, special, strict=True)
         ):
             by_length.setdefault(len(pieces), []).append(row)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
+from numba import njit
 
 from isogloss.errors import DataError
 from isogloss.formats.keys import Key
@@ -41,6 +42,7 @@ def word_movers_distance(vectors: VectorStore, first: Iterable[Key], second: Ite
 # The routes in use form a tree. Its nodes are the sources and then the sinks, and each has the load on the route to
 # its parent. `tree` has a row for each of these, with -1 for none:
 _PARENT, _CHILD, _SIBLING, _DEPTH, _LOAD = range(5)
+_helper = njit(forceinline=True, _nrt=False)  # counting references to the arrays would take most of the time
 
 
 @kernel
@@ -62,10 +64,10 @@ def _least_cost(costs: np.ndarray, amounts: np.ndarray, grain: int) -> float:
 
     tolerance, source, idle = -1e-11 * costs.max(), 0, 0
     while idle < sources:  # until no source has a route that is cheaper than the prices of its ends
-        best, sink = tolerance + prices[source], -1
+        best, sink, row, sink_prices = tolerance + prices[source], -1, costs[source], prices[sources:]
         for other in range(sinks):
-            if costs[source, other] - prices[sources + other] < best:
-                best, sink = costs[source, other] - prices[sources + other], sources + other
+            if row[other] - sink_prices[other] < best:
+                best, sink = row[other] - sink_prices[other], sources + other
         idle += 1
         if sink >= 0:
             idle = 0
@@ -79,7 +81,7 @@ def _least_cost(costs: np.ndarray, amounts: np.ndarray, grain: int) -> float:
     return total
 
 
-@kernel
+@njit
 def _take_route(tree: np.ndarray, source: int, sink: int, sources: int) -> int:
     """Send round the cycle that this route closes until a load is empty. Return the top of the branch that moved."""
     ends, load, emptied, side = np.array([source, sink]), 1 << 62, -1, 0
@@ -102,7 +104,7 @@ def _take_route(tree: np.ndarray, source: int, sink: int, sources: int) -> int:
     return sink if side else source
 
 
-@kernel
+@_helper
 def _attach(tree: np.ndarray, node: int, parent: int, load: int) -> None:
     if tree[_PARENT, node] >= 0:
         link, holder = _CHILD, tree[_PARENT, node]
@@ -113,7 +115,7 @@ def _attach(tree: np.ndarray, node: int, parent: int, load: int) -> None:
     tree[_SIBLING, node], tree[_CHILD, parent] = tree[_CHILD, parent], node
 
 
-@kernel
+@_helper
 def _price(tree: np.ndarray, prices: np.ndarray, costs: np.ndarray, top: int) -> None:
     """Set depths and prices from `top` down: the prices at the two ends of a route in use add up to its cost."""
     node = top
@@ -131,6 +133,6 @@ def _price(tree: np.ndarray, prices: np.ndarray, costs: np.ndarray, top: int) ->
         node = tree[_SIBLING, node]
 
 
-@kernel
+@_helper
 def _cost(costs: np.ndarray, one: int, other: int) -> float:
     return costs[min(one, other), max(one, other) - len(costs)]
