@@ -1,6 +1,6 @@
 """Associations and topics: what they find in a real article, and their time beside a plain loop over gensim.
 
-python benchmarks/associations.py [quality] [speed] [topics]
+python benchmarks/associations.py [quality] [speed] [topics] [tokens]
 """
 
 import gzip
@@ -99,11 +99,28 @@ def race(plain, job, found, most_words):
             print_row(f"{name}, {words:,} words", peer_seconds, seconds, notes)
 
 
+def count_words(split, lines):
+    return sum(map(len, map(split, lines)))
+
+
+def tokens():
+    from gensim.utils import simple_preprocess
+
+    print_header("gensim")
+    article = (DATA / "documents" / "psychoanalysis.txt").read_text().splitlines()
+    french, german = column("tatoeba.en-fr", 1)[:30_000], column("europarl.en-de", 1)[:10_000]
+    for name, lines in ("The article", article), ("Tatoeba, French", french), ("Europarl, German", german):
+        seconds = (timed(partial(count_words, split, lines), 3)[0] for split in (simple_preprocess, isogloss.tokenize))
+        print_row(f"`tokenize`, {name}, {len(lines):,} lines", *seconds)
+
+
 if __name__ == "__main__":
-    parts = sys.argv[1:] or ["quality", "speed", "topics"]
+    parts = sys.argv[1:] or ["quality", "speed", "topics", "tokens"]
     if "quality" in parts:
         quality(isogloss.load(DATA / "vectors" / "en.npz"))
     if "speed" in parts:
         race(plain_pairs, isogloss.associations, "pairs", 5_000_000)
     if "topics" in parts:
         race(plain_topics, lambda text, vectors: isogloss.word_graph(text, vectors).topics(), "topics", 1_100_000)
+    if "tokens" in parts:
+        tokens()

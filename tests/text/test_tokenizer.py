@@ -69,7 +69,7 @@ def test_the_short_cut_for_ascii_changes_nothing(text):
 
 @many
 @given(texts)
-@example("J\u030c ΟΔΟΣ.Α (1,5). _a_ L’ÉTÉ")
+@example("J\u030c ΟΔΟΣ.Α (1,5). _a_ L’ÉTÉ qu'est-ce l'b")
 def test_found_words_fold_into_the_tokens(text):
     assert [word for written in split_words(text)[1::2] if (word := fold(written))] == tokenize(text)
 

@@ -13,7 +13,9 @@ def standardize(rows: np.ndarray) -> np.ndarray:
 
 
 def is_constant(rows: np.ndarray) -> np.ndarray:
-    return rows.min(1) == rows.max(1)
+    constant = rows[:, 0] == rows[:, -1]  # which spares reading nearly all of them
+    constant[constant] = np.ptp(rows[constant], axis=1) == 0
+    return constant
 
 
 def join(a: np.ndarray, b: np.ndarray, recipe: str, image_size: int | None) -> np.ndarray:

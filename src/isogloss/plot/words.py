@@ -60,13 +60,16 @@ def choose(vectors: KeyedVectors, words: Words, most: int, figure: str) -> Chose
 
 def resolve(vectors: KeyedVectors, words: Iterable[Key]) -> list[Any]:
     """The key of each typed word. All the unknown ones are named at once."""
-    keys = [word if (key := vectors.resolve(word)) is None else key for word in several(words, "words")]
-    unknown = [key for key in dict.fromkeys(keys) if key not in vectors]
+    typed = several(words, "words")
+    found = list(map(vectors.resolve, typed))
+    keys = [word if key is None else key for word, key in zip(typed, found, strict=True)]
+    unlisted = dict.fromkeys(word for word, key in zip(typed, found, strict=True) if key is None)
+    unknown = [word for word in unlisted if word not in vectors]
     if unknown:
         raise UnknownWordsError(unknown) if len(unknown) > 1 else UnknownWordError(unknown[0], vectors)
     if not (usable := vectors.get_vectors(keys).any(axis=1)).all():
         raise DataError(f"the vector of {keys[usable.argmin()]!r} is all zeros, so it has no place: leave it out")
-    if unseen := [key for key in keys if not vectors.has_index_for(key)]:
+    if unseen := [word for word in unlisted if not vectors.has_index_for(word)]:
         warnings.warn(f"not in the vocabulary, so placed by their subwords: {_listed(unseen)}", stacklevel=2)
     return keys
 

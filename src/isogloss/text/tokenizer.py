@@ -24,6 +24,8 @@ _LETTER = r"[\p{L}\p{N}--ʼ]"  # Unicode counts that apostrophe as a letter
 _RUN = r"[\p{L}\p{N}\p{M}--ʼ]"
 _PLAIN = "[a-zA-Z]++(?= )"  # only a short cut
 _WORD = regex.compile(rf"(?V1)({_PLAIN}|{_ELIDED}|{_LETTER}{_RUN}*(?:(?:{_INNER}){_RUN}+)*)")
+# Another short cut, for the commonest chunks of several words: "c'est", "est-ce", "well-known".
+_SIMPLE = re.compile(rf"(?:([cdjlmnst]|qu)'(?=[{_VOWELS}]))?([^\W_]+)(?:-([^\W_]+))?")
 
 _COMPATIBILITY = "\ufb00-\ufdef\ufe70-\ufefc\uff10-\uff9f"  # ligatures, wide letters
 _DECORATION = "\u00ad\u0640\ufe0e\ufe0f"  # soft hyphen, tatweel, emoji selectors
@@ -55,6 +57,8 @@ def tokenize(text: str) -> list[str]:
             words.append(chunk)
         elif (bare := chunk.strip('.,;:!?"()')).isalnum():
             words.append(bare)
+        elif bare and (simple := _SIMPLE.fullmatch(bare)):
+            words += filter(None, simple.groups())
         elif bare:
             words += _WORD.findall(bare)
     return words
