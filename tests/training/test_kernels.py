@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,8 +11,10 @@ from numpy.testing import assert_allclose
 
 from isogloss import FastText, Word2Vec
 from isogloss.training.job import Job
+from isogloss.training.kernels.alias import alias_table
 from isogloss.training.kernels.damping import merge_weight, settled
 from isogloss.training.kernels.huffman import huffman_paths
+from isogloss.training.kernels.plan import POOL_REUSE
 from isogloss.training.schedules import FreeRunning
 from isogloss.training.settings import Settings
 from tests.training import reference
@@ -49,7 +52,7 @@ class OneThread:
         return tally, windows
 
     def all_windows(self):
-        return [window for number in range(len(self.shards.spans)) for window in self.step(number)[1]]
+        return [window for number in range(len(self.shards.spans)) for window in self.step(number)[1] if len(window[0])]
 
 
 SHAPES = [
@@ -65,18 +68,20 @@ SHAPES = [
 @pytest.mark.parametrize("sg", [0, 1])
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
 def test_a_shard_matches_the_reference(shape, sg, rng):
-    run = OneThread(planted(30, 3, skew=1, sentences=40, length=31)[0], sg=sg, sample=0.02, **shape)
+    sentences = planted(30, 3, skew=1, sentences=60, length=31)[0]
+    sentences[::3] = [words[:1] for words in sentences[::3]]  # without any context
+    run = OneThread(sentences, sg=sg, sample=0.02, **shape)
     matrix, size = run.job.weights.matrix, shape["vector_size"]
     for rows in run.job.weights.sections.values():
         rows[:] = rng.normal(0, 1.3 / size**0.25 / (1 if shape.get("cbow_mean", 1) else 2), rows.shape)
-    expected = np.vstack([matrix, matrix[:1]]).astype(float)
+    expected = matrix.astype(float)
 
     tally, windows = run.step(0)
-    rate, options = run.shards.rates[0], {"skipgram": sg, "cbow_mean": shape.get("cbow_mean", 1)}
-    loss = sum(reference.train_window(expected, *window, rate, **options) for window in windows if len(window[0]))
+    train = reference.skipgram if sg else partial(reference.cbow, mean=shape.get("cbow_mean", 1))
+    loss = train(expected, windows, run.shards.rates[0])
 
     assert len(windows) > 50
-    assert_allclose(matrix, expected[:-1], atol=1e-4)
+    assert_allclose(matrix, expected, atol=1e-4)
     assert not matrix[:, size:].any()
     assert tally.loss == pytest.approx(loss, rel=1e-4)
     assert tally.predictions == sum(len(context) if sg else bool(len(context)) for context, _, _ in windows)
@@ -100,9 +105,7 @@ def test_a_word_trains_as_the_mean_of_its_parts_and_each_part_takes_its_change(s
     composed = np.vstack([[expected[rows].mean(axis=0) for rows in rows_of], expected[30:62]])
     before = composed.copy()
 
-    for window in run.step(0)[1]:
-        if len(window[0]):
-            reference.train_window(composed, *window, run.shards.rates[0], skipgram=sg, cbow_mean=1)
+    (reference.skipgram if sg else reference.cbow)(composed, run.step(0)[1], run.shards.rates[0])
     expected[30:60] = composed[30:60]
     for word, rows in enumerate(rows_of):
         np.add.at(expected, rows, composed[word] - before[word])
@@ -124,6 +127,7 @@ def test_every_window_is_whole_across_shards_and_stops_at_its_sentence(rng):
         (word, *words[max(at - 7, 0) : at], *words[at + 1 : at + 8])
         for words in sentences
         for at, word in enumerate(words)
+        if len(words) > 1
     )
 
 
@@ -139,6 +143,33 @@ def test_windows_shrink_evenly(rng):
     run = OneThread([rng.integers(50, size=10_000).tolist()], window=4, sample=0)
     sizes = Counter(len(context) for context, _, _ in run.all_windows())
     assert [sizes[size] / 10_000 for size in (2, 4, 6, 8)] == pytest.approx([0.25] * 4, abs=0.02)
+
+
+def test_one_word_gets_every_size_of_window_equally_often():
+    run = OneThread([list(range(21))], window=5, sample=0, sorted_vocab=0, vector_size=1)
+    sizes = Counter()
+    for epoch in range(1000):
+        run.shards = run.job.shuffled([epoch], 256)._replace(rates=np.zeros(1))
+        sizes[len(run.step(0)[1][10][0])] += 1
+    assert [sizes[size] / 1000 for size in (2, 4, 6, 8, 10)] == pytest.approx([0.2] * 5, abs=0.045)
+
+
+@pytest.mark.parametrize("negative", [1, 3, 5, 16])
+def test_a_sample_serves_a_few_words_and_no_two_have_the_same_negatives(negative):
+    run = OneThread([list(range(50_000))], negative=negative, sample=0, vector_size=1)
+    drawn = np.array([outputs[1 : 1 + negative] for _, outputs, _ in run.step(0)[1]])
+    assert np.median(np.unique(drawn, return_counts=True)[1]) == POOL_REUSE
+    assert negative < POOL_REUSE or len(np.unique(np.sort(drawn), axis=0)) == len(drawn)
+
+
+@pytest.mark.parametrize(
+    "weights", [[1], [1] * 49, [1, 1, 2, 0, 1], [0, 0, 3, 1], [1, 3, 1, 3, 2, 2], 1 / np.arange(1, 100_000)], ids=len
+)
+def test_the_alias_table_gives_each_word_its_chance(weights):
+    chances = np.divide(weights, sum(weights))
+    edges, others = alias_table(chances).T
+    own = edges / 2**32
+    assert_allclose(own + np.bincount(others, 1 - own, len(own)), chances * len(own), atol=1e-5)
 
 
 @pytest.mark.parametrize("exponent", [0.75, 0, -0.5])

@@ -9,6 +9,7 @@ import numpy as np
 
 from isogloss.errors import DataError
 from isogloss.training.corpus import Corpus
+from isogloss.training.kernels.alias import alias_table
 from isogloss.training.kernels.huffman import huffman_paths
 from isogloss.training.kernels.plan import Sampler
 from isogloss.training.settings import Settings
@@ -75,16 +76,12 @@ class Job:
     @cached_property
     def sampler(self) -> Sampler:
         settings, first, words = self.settings, self.weights.first, self.word_of_token
-        cumulative = np.cumsum(self.noise)
-        cumulative[-1] = np.inf  # rounding may never carry a search past the last word
-        cells = 2 * len(cumulative)
         no_tree = np.empty(0, np.int64), np.empty(0, np.int32)
         path_starts, paths = huffman_paths(self.counts, first["nodes"]) if settings.hs else no_tree
         return Sampler(
             tokens=self.corpus.tokens,
             words=np.column_stack([np.where(words < 0, 0, self.keep[words] * 2**31), words.clip(0)]).astype(np.uint32),
-            cumulative=cumulative,
-            guide=np.searchsorted(cumulative, np.arange(cells) / cells, "right").astype(np.int32),
+            noise=alias_table(self.noise),
             path_starts=path_starts,
             paths=paths,
             window=settings.window,

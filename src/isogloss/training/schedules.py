@@ -10,11 +10,12 @@ from isogloss.devices import usable_cores
 from isogloss.training.job import Job, Shards
 from isogloss.training.kernels.copies import IN_PLACE, NOT_HELD, Copies, Model, Places, merge_round, weigh_round
 from isogloss.training.kernels.damping import settled, stiffness
-from isogloss.training.kernels.plan import POOL_REACH, Plan
+from isogloss.training.kernels.plan import Plan
+from isogloss.training.kernels.rows import LIST_SLACK
 from isogloss.training.kernels.shards import Worker, train_shards
 from isogloss.training.kernels.simd import LANES
 from isogloss.training.kernels.sweep import Objective, Workbench
-from isogloss.training.kernels.tile import OUTPUTS
+from isogloss.training.kernels.tile import MOST_INPUTS, OUTPUTS
 from isogloss.training.threads import Team
 from isogloss.training.weights import aligned_rows
 
@@ -110,12 +111,12 @@ class _OnProcessor:
         """Scratch space for training with copies of the `borrowed` rows, none of them kept over `lifetime` shards."""
         sampler, stride = self.job.sampler, self.objective.stride
         reach = min(sampler.window, len(sampler.tokens))
-        words = self.shard_size + 2 * reach + 16
+        words = self.shard_size + 2 * reach + LIST_SLACK
         width = -(-(int(np.diff(sampler.path_starts).max(initial=0)) + 1 + sampler.negative) // OUTPUTS) * OUTPUTS
-        pool = self.shard_size * sampler.negative + POOL_REACH
+        pool = self.shard_size * sampler.negative
         slots = min(int(borrowed.sum()), lifetime * (words + self.shard_size * width)) + 1
         parts = int(np.diff(self.model.part_starts).max(initial=0)) + 1
-        hidden, copies = aligned_rows(2, stride), aligned_rows(2 * slots, stride)
+        hidden, copies = aligned_rows(2 * MOST_INPUTS, stride), aligned_rows(2 * slots, stride)
         self._rows += hidden, copies
 
         def zeros(size: int, dtype: type = np.int64) -> np.ndarray:
@@ -130,12 +131,14 @@ class _OnProcessor:
                 starts=zeros(words),
                 outputs=zeros(outputs),
                 signs=zeros(outputs, np.float32),
-                pool=zeros(pool, np.int32),
+                targets=zeros(outputs),
+                pool=zeros(pool),
             ),
             Workbench(
-                zeros(2 * reach + 16),
+                zeros(MOST_INPUTS * (2 * reach + LIST_SLACK)).reshape(MOST_INPUTS, -1),
                 np.ones(2 * reach, np.float32),
-                hidden.ctypes.data + 4 * stride * np.arange(2),
+                hidden.ctypes.data + 4 * stride * np.arange(2 * MOST_INPUTS).reshape(MOST_INPUTS, 2),
+                zeros(MOST_INPUTS * width // OUTPUTS),
                 zeros(LANES, np.float32),
             ),
             Copies(

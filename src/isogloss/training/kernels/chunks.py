@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from isogloss.training.kernels import helper, kernel
-from isogloss.training.kernels.randomness import random_bits
-from isogloss.training.kernels.simd import LINE
-from isogloss.training.kernels.tile import prefetch
+from isogloss.training.kernels.randomness import GOLDEN, random_bits
+from isogloss.training.kernels.rows import touch
 
 LINE_END = 0  # the number of the chunk that stands for one
 _LENGTH_BITS = 28
@@ -36,7 +35,7 @@ def _key(octets: np.ndarray, start: int, length: int) -> np.int64:
 
 @helper
 def _home(chunks: Chunks, key: int) -> np.uint64:
-    return (np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(40) & np.uint64(len(chunks.table) - 1)
+    return (np.uint64(key) * GOLDEN) >> np.uint64(40) & np.uint64(len(chunks.table) - 1)
 
 
 @helper
@@ -72,13 +71,12 @@ def look_up(chunks: Chunks, data: np.ndarray, octets: np.ndarray, start: int, en
         gaps[found] = place
         found += np.uint64((byte <= 32) & (_SPACES >> (byte & 63)) & 1)
     numbers, count = np.empty(2 * np.int64(found), np.int64), np.uint64(0)
-    keys, homes = np.empty(_BATCH, np.int64), np.empty(_BATCH, np.int64)
+    keys = np.empty(_BATCH, np.int64)
     for first in range(0, np.int64(found), _BATCH):
         batch, place = gaps[first : min(first + _BATCH, np.int64(found))], start
         for index, gap in enumerate(batch):  # a loop of its own, so that the cache misses overlap
             keys[index], place = _key(octets, place, gap - place), gap + 1
-            homes[index] = np.int64(chunks.table.ctypes.data) + 16 * np.int64(_home(chunks, keys[index]))
-            prefetch(homes, index, 1, LINE)
+            touch(chunks.table, 2 * np.int64(_home(chunks, keys[index])))
         for index, gap in enumerate(batch):
             length = gap - start
             if length:

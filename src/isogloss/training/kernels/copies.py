@@ -11,7 +11,7 @@ import numpy as np
 from isogloss.training.kernels import helper, kernel
 from isogloss.training.kernels.damping import merge_weight, settled
 from isogloss.training.kernels.randomness import below, random_bits
-from isogloss.training.kernels.tile import gather, prefetch, scatter
+from isogloss.training.kernels.rows import gather, prefetch, scatter, touch
 
 IN_PLACE, NOT_HELD = -1, -2
 _LOOKAHEAD = 8  # rows
@@ -115,10 +115,12 @@ def _damp(model: Model, copies: Copies, slot: int, rate: float, total: float, pl
 
 
 @helper
-def borrow(model: Model, copies: Copies, places: Places, rows: np.ndarray, count: int) -> None:
-    """Turn `rows[:count]` into addresses, copying those that are neither held yet nor trained in place."""
+def borrow(model: Model, copies: Copies, places: Places, rows: np.ndarray, count: int, times: int) -> None:
+    """Turn `rows[:count]`, each to be used `times`, into addresses. Copies those neither held nor trained in place."""
     slots, uses, row_bytes = copies.slots, copies.uses, 4 * model.stride
     first = held = copies.held[0]
+    for place in range(count):
+        touch(slots, rows[place])
     for place in range(count):
         row = rows[place]
         slot = slots[np.uint64(row)]
@@ -126,8 +128,10 @@ def borrow(model: Model, copies: Copies, places: Places, rows: np.ndarray, count
             slot = copies.order[held]
             slots[row], copies.owners[slot], uses[slot] = slot, row, 0
             held += 1
-        uses[slot] += 1
-        rows[place] = model.address + row * row_bytes if slot < 0 else copies.address + 2 * slot * row_bytes
+        uses[slot] += times
+        shared = model.address + row * row_bytes
+        # Masked, since a branch could not be foreseen.
+        rows[place] = shared + (copies.address + 2 * slot * row_bytes - shared & ~(np.int64(slot) >> 63))
     copies.held[0] = held
     for place in range(first, held):
         _fetch(model, copies, place, places)

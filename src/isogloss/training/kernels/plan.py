@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from isogloss.training.kernels import helper
-from isogloss.training.kernels.randomness import below, chance, random_bits
+from isogloss.training.kernels.randomness import GOLDEN, below, chance, random_bits
+from isogloss.training.kernels.rows import touch
 from isogloss.training.kernels.tile import OUTPUTS
 
-# Each word draws its own negatives, from a stretch of POOL_REACH samples that slides along as the shard goes. A sample
-# is drawn _POOL_REUSE times on average, so most rows are still in the core's cache; no word's chance changes.
-POOL_REACH, _POOL_REUSE = 64, 3
-_GOLDEN = (5**0.5 - 1) / 2
+# A sample of the noise distribution is a negative for POOL_REUSE words that stand _REUSE_GAP apart, while its row is
+# still in the core's cache. The words' other negatives differ, and no word's chance to be one changes.
+POOL_REUSE, _REUSE_GAP = 4, 7
 
 
 class Sampler(NamedTuple):
@@ -19,8 +19,7 @@ class Sampler(NamedTuple):
 
     tokens: np.ndarray  # the corpus; 0 ends a sentence
     words: np.ndarray  # for each token: the chance of keeping it, out of 2 ** 31, and its word
-    cumulative: np.ndarray  # of the words' chances to be a negative; ends at 1
-    guide: np.ndarray  # the first word whose cumulative chance exceeds i / len(guide)
+    noise: np.ndarray  # see `alias.alias_table`
     path_starts: np.ndarray  # word w's way down the Huffman tree is paths[path_starts[w]:path_starts[w + 1]]
     paths: np.ndarray  # the rows of the nodes, negated where the score should be low
     window: int
@@ -39,12 +38,13 @@ class Plan(NamedTuple):
     starts: np.ndarray
     outputs: np.ndarray
     signs: np.ndarray
-    pool: np.ndarray
+    targets: np.ndarray  # the outputs that the words themselves decide
+    pool: np.ndarray  # the samples that negatives are drawn from
 
 
 @helper
 def _is_kept(sampler: Sampler, place: int, seed: int) -> bool:
-    return chance(random_bits(seed, place)) < sampler.words[sampler.tokens[place], 0]
+    return chance(seed, place) < sampler.words[sampler.tokens[place], 0]
 
 
 @helper
@@ -68,63 +68,81 @@ def choose_windows(sampler: Sampler, plan: Plan, start: int, end: int, seed: int
     inputs, lows, highs = plan.inputs, plan.lows, plan.highs
     kept = sentence = 0
     for place in range(outside + 1, stop):
+        touch(sampler.words, 2 * np.int64(sampler.tokens[np.uint64(min(place + 64, stop - 1))]))
         token = sampler.tokens[np.uint64(place)]
         sentence = kept if token == 0 else sentence
         inputs[np.uint64(kept)], lows[np.uint64(kept)] = sampler.words[token, 1], sentence
-        kept += chance(random_bits(seed, place)) < sampler.words[token, 0]
+        kept += chance(seed, place) < sampler.words[token, 0]
 
-    sentence_end, window_seed = kept, np.int64(random_bits(~seed, start))
+    # The windows' sizes take turns from a random start: a word's is as random as ever, and the processor foresees it.
+    sentence_end, turn = kept, below(random_bits(~seed, start), sampler.window)
     for word in range(kept - 1, -1, -1):
-        sentence = lows[word]
-        reach = below(random_bits(window_seed, word), sampler.window) + 1 if sampler.shrink_windows else sampler.window
-        lows[word], highs[word] = max(word - reach, sentence), min(word + reach + 1, sentence_end)
+        turn = turn + 1 if turn < sampler.window else 1
+        sentence, reach = lows[np.uint64(word)], turn if sampler.shrink_windows else sampler.window
+        lows[np.uint64(word)], highs[np.uint64(word)] = max(word - reach, sentence), min(word + reach + 1, sentence_end)
         sentence_end = word if word == sentence else sentence_end
     return first, kept - after, kept
 
 
 @helper
-def fill_pool(sampler: Sampler, pool: np.ndarray, size: int, phase: float) -> None:
-    """Sample the noise distribution at steps of the golden ratio from `phase`, which cover it evenly."""
-    cumulative, guide = sampler.cumulative, sampler.guide
-    for entry in range(size):  # a loop of its own, so that the cache misses overlap
-        point = phase + entry * _GOLDEN
-        pool[entry] = guide[np.uint64((point - np.floor(point)) * len(guide))]
-    for entry in range(size):
-        word, point = np.uint64(pool[entry]), phase + entry * _GOLDEN
-        point -= np.floor(point)
-        word += np.uint64(cumulative[word] <= point)
-        word += np.uint64(cumulative[word] <= point)
-        while cumulative[word] <= point:
-            word += np.uint64(1)
-        pool[entry] = word
+def samples_for(sampler: Sampler, words: int) -> np.int64:
+    """How many samples a shard's first words draw on."""
+    draws = (words + (POOL_REUSE - 1) * _REUSE_GAP) * sampler.negative
+    return np.int64(np.uint64(draws + POOL_REUSE - 1) // np.uint64(POOL_REUSE))
 
 
 @helper
-def choose_outputs(sampler: Sampler, plan: Plan, first: int, last: int, phase: float, seed: int) -> np.int64:
-    """Each word's tree path, itself and its negatives, padded to whole tiles. Returns how many rows that makes."""
-    pool, outputs, signs = plan.pool, plan.outputs, plan.signs
-    size = (last - first) * sampler.negative // _POOL_REUSE + POOL_REACH
-    fill_pool(sampler, pool, size if sampler.negative else 0, phase)
-    pace = sampler.negative / _POOL_REUSE
-    one, used = np.uint64(1), np.uint64(0)  # unsigned, to spare Numba's test for negative indices
-    for position in range(first, last):
-        word = plan.inputs[np.uint64(position)]
-        plan.starts[np.uint64(position)] = used
+def fill_pool(sampler: Sampler, pool: np.ndarray, size: int, phase: float) -> None:
+    """Sample the noise distribution at steps of the golden ratio from `phase`, which cover it evenly."""
+    noise, half, start = sampler.noise, np.uint64(32), np.uint64(phase * 2.0**63) << np.uint64(1)
+    cells = np.uint64(len(noise))
+    for entry in range(size):  # a loop of its own, so that the cache misses overlap
+        point = start + np.uint64(entry) * GOLDEN
+        pool[entry] = (point >> half) * cells + (np.uint64(np.uint32(point)) * cells >> half)  # a cell, and a fraction
+        touch(noise, 2 * (pool[entry] >> 32))
+    for entry in range(size):
+        cell = pool[entry] >> 32
+        edge, other = noise[np.uint64(cell), 0], np.int64(noise[np.uint64(cell), 1])
+        pool[entry] = sampler.first_output + other + (np.uint32(pool[entry]) < edge) * (cell - other)
+
+
+@helper
+def list_targets(sampler: Sampler, plan: Plan, first: int, last: int) -> np.int64:
+    """The spare row, then each word's tree path and its own output row. Returns how many rows that makes."""
+    targets, used = plan.targets, np.uint64(1)  # unsigned, to spare Numba's test for negative indices
+    targets[0] = sampler.spare_row
+    for word in plan.inputs[first:last]:
         if len(sampler.paths):
             for step in range(sampler.path_starts[word], sampler.path_starts[word + 1]):
-                node = sampler.paths[np.uint64(step)]
-                outputs[used], signs[used] = abs(node), 1 if node > 0 else -1
-                used += one
-        if sampler.negative:
-            outputs[used], signs[used] = sampler.first_output + word, 1
-            used += one
-            oldest = np.int64((position - first) * pace)
-            for _ in range(sampler.negative):
-                other = pool[np.uint64(oldest + below(random_bits(seed, np.int64(used)), POOL_REACH))]
-                outputs[used], signs[used] = sampler.first_output + other, -1 if other != word else 0
-                used += one
-        while used % np.uint64(OUTPUTS):
-            outputs[used], signs[used] = sampler.spare_row, 0
-            used += one
-    plan.starts[last] = used
+                targets[used] = abs(sampler.paths[np.uint64(step)])
+                used += np.uint64(1)
+        targets[used] = sampler.first_output + word
+        used += np.uint64(sampler.negative > 0)
     return np.int64(used)
+
+
+@helper
+def deal_outputs(sampler: Sampler, plan: Plan, first: int, last: int) -> None:
+    """Give each word its targets and its draws from the pool, padded to whole tiles. One without context gets none."""
+    pool, targets, outputs, signs = plan.pool, plan.targets, plan.outputs, plan.signs
+    one, used, target = np.uint64(1), np.uint64(0), np.uint64(1)
+    negatives, reuse = np.uint64(sampler.negative), np.uint64(POOL_REUSE)
+    for position in range(first, last):
+        plan.starts[np.uint64(position)], padding = used, -sampler.negative - (sampler.negative > 0)
+        if len(sampler.paths):
+            word = plan.inputs[np.uint64(position)]
+            for step in range(sampler.path_starts[word], sampler.path_starts[word + 1]):
+                outputs[used], signs[used] = targets[target], np.sign(sampler.paths[np.uint64(step)])
+                used, target, padding = used + one, target + one, padding - 1
+        if sampler.negative:
+            own = outputs[used] = targets[target]
+            signs[used], used, target = 1, used + one, target + one
+            for draw in range(negatives):
+                turn = np.uint64(position - first) + draw % reuse * np.uint64(_REUSE_GAP)
+                other = outputs[used] = pool[(turn * negatives + draw) // reuse]
+                signs[used], used = -np.float32(other != own), used + one
+        for _ in range(padding % OUTPUTS):
+            outputs[used], signs[used], used = targets[0], 0, used + one
+        if plan.highs[np.uint64(position)] - plan.lows[np.uint64(position)] == 1:
+            used = np.uint64(plan.starts[np.uint64(position)])
+    plan.starts[last] = used

@@ -4,11 +4,13 @@ import numpy as np
 
 from isogloss.training.kernels import helper, kernel
 
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # the golden ratio's fraction, out of 2 ** 64
+
 
 @helper
 def random_bits(seed: int, counter: int) -> np.uint64:
     """Output number `counter` of SplitMix64 (Steele, Lea and Flood, 2014)."""
-    bits = np.uint64(seed) + np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
+    bits = np.uint64(seed) + np.uint64(counter) * GOLDEN
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
@@ -21,9 +23,9 @@ def below(bits: np.uint64, bound: int) -> np.int64:
 
 
 @helper
-def chance(bits: np.uint64) -> np.int64:
-    """A number below 2 ** 31, from the low half of `bits`."""
-    return np.int64(bits & np.uint64(0x7FFFFFFF))
+def chance(seed: int, counter: int) -> np.int64:
+    """A number below 2 ** 31."""
+    return np.int64(random_bits(seed, counter) >> np.uint64(33))
 
 
 @kernel

@@ -6,10 +6,18 @@ import numpy as np
 
 from isogloss.training.kernels import kernel
 from isogloss.training.kernels.copies import Copies, Model, Places, borrow, count_crowds, hand_back, start_round
-from isogloss.training.kernels.plan import Plan, Sampler, choose_outputs, choose_windows
-from isogloss.training.kernels.randomness import random_bits
-from isogloss.training.kernels.sweep import Objective, Workbench, sweep
-from isogloss.training.kernels.tile import take_ticket
+from isogloss.training.kernels.intrinsics import take_ticket
+from isogloss.training.kernels.plan import (
+    POOL_REUSE,
+    Plan,
+    Sampler,
+    choose_windows,
+    deal_outputs,
+    fill_pool,
+    list_targets,
+    samples_for,
+)
+from isogloss.training.kernels.sweep import Objective, Workbench, cbow, skipgram
 
 
 class Worker(NamedTuple):
@@ -45,10 +53,16 @@ def train_shards(
     while shard < len(spans):
         start, rate = spans[shard, 0], rates[shard]
         first, last, kept = choose_windows(sampler, plan, start, spans[shard, 1], seed)
-        outputs = choose_outputs(sampler, plan, first, last, phases[shard], np.int64(random_bits(seed ^ 1, start)))
-        borrow(model, copies, places, plan.inputs, kept)
-        borrow(model, copies, places, plan.outputs, outputs)
-        predictions += sweep(objective, plan, bench, first, last, kept, rate)
+        borrow(model, copies, places, plan.targets, list_targets(sampler, plan, first, last), np.int64(1))
+        samples = samples_for(sampler, last - first)
+        fill_pool(sampler, plan.pool, samples, phases[shard])
+        borrow(model, copies, places, plan.pool, samples, np.int64(POOL_REUSE))
+        deal_outputs(sampler, plan, first, last)
+        borrow(model, copies, places, plan.inputs, kept, np.int64(1))
+        if objective.skipgram:
+            predictions += skipgram(sampler, objective, plan, bench, first, last, rate)
+        else:
+            predictions += cbow(sampler, objective, plan, bench, first, last, rate)
         for lane in range(len(bench.losses)):
             loss += bench.losses[lane]
             bench.losses[lane] = 0

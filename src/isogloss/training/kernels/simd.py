@@ -126,12 +126,19 @@ class Floats:
     def broadcast(self, index: Any) -> Lanes:
         return splat(self.builder, self.builder.load(self._element(index)))
 
-    def prefetch(self, index: Any) -> None:
-        """Start fetching a cache line that is about to be written."""
+    def prefetch(self, index: Any, write: bool = True) -> None:
+        """Start fetching a cache line. Fetched for reading, one that another core wrote would have to travel twice."""
         place = self.builder.bitcast(self._element(index), cgutils.voidptr_t)
         signature = ir.FunctionType(ir.VoidType(), [place.type, _INT, _INT, _INT])
         function = cgutils.get_or_insert_function(self.builder.module, signature, "llvm.prefetch.p0")
-        self.builder.call(function, [place, _INT(1), _INT(3), _INT(1)])
+        self.builder.call(function, [place, _INT(int(write)), _INT(3), _INT(1)])
+
+
+def zeroed(builder: ir.IRBuilder) -> Floats:
+    """A running total, which the optimiser keeps in a register."""
+    total = Floats.on_stack(builder)
+    total[0] = zeros(builder)
+    return total
 
 
 @contextmanager
