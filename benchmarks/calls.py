@@ -4,6 +4,7 @@ Further arguments choose calls by a part of their text. gensim's `wmdistance` ne
 """
 
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +46,13 @@ def compare(call, peer, ours):
     for vectors in peer, ours:
         loop(vectors, cases[:1])
     cases = cases[: max(2, int(SECONDS / timed(lambda: loop(peer, cases[:1]), 2)[0]))]
-    rounds = [[timed(lambda v=v: loop(v, cases))[0] for v in (peer, ours)] for _ in range(3)]
+
+    def run(vectors):
+        if "most_similar(" in call:
+            time.sleep(0.15)  # BLAS's threads spin for a while after the other side's turn
+        return timed(lambda: loop(vectors, cases))[0]
+
+    rounds = [[run(peer), run(ours)] for _ in range(3)]
     return [min(side) / len(cases) for side in zip(*rounds, strict=True)]
 
 

@@ -97,7 +97,7 @@ STRANGERS = {
     "Git LFS": b"version https://git-lfs.github.com/spec/v1\noid sha256:ab\nsize 7237176312\n",
     "tar archive": tarred(),
     "one NumPy array": b"\x93NUMPY\x01\x00",
-    "one column of words": b"word,class,d1,d2\ncat,noun,0.5,1e-3\n",
+    "one column of words": b"lemma,class,d1,d2\ncat,noun,0.5,1e-3\n",
     "isogloss train": b"It began in 1914\nand it ended four years later.\nSo they say.\n",
     "zip that is cut short": zipped({"a": b"a 1\n"})[:-5],
     "cut short or damaged": gzip.compress(b"a 1 2\n" * 100)[:-9],

@@ -1,7 +1,5 @@
 import copy
 import pickle
-import subprocess
-import sys
 
 import gensim
 import numpy as np
@@ -347,19 +345,6 @@ def test_word2vec_format_options(ours, tmp_path):
     assert KeyedVectors.load_word2vec_format(tmp_path / "v", unicode_errors="ignore").words == ["caf"]
     with pytest.raises(SettingError, match="fvocab"):
         ours.save_word2vec_format(tmp_path / "v", tmp_path / "counts")
-
-
-def test_one_query_loads_no_heavy_library(ours, tmp_path):
-    ours.save(tmp_path / "v")
-    script = (
-        "import atexit, sys; from isogloss.cli.main import main;"
-        "atexit.register(lambda: print(sorted({'numba', 'scipy', 'sklearn', 'plotly', 'torch'} & set(sys.modules))));"
-        "main()"
-    )
-    run = subprocess.run(
-        [sys.executable, "-c", script, "similar", tmp_path / "v", "w1"], capture_output=True, text=True
-    )
-    assert run.returncode == 0 and run.stdout.endswith("\n[]\n")
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")

@@ -49,11 +49,11 @@ def cosine(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.vecdot(unit(first), unit(second))
 
 
-def evaluate_pairs(vectors: VectorStore, pairs: Pairs, **options: Any) -> PairScores:
+def evaluate_pairs(vectors: VectorStore, pairs: Pairs, *settings: Any, **options: Any) -> PairScores:
     """How well `score`, which takes two (n, d) matrices to n values, follows the ratings of a file or list of pairs."""
     from scipy import stats
 
-    ratings, scores, known = _scored(vectors, pairs, **options)
+    ratings, scores, known = _scored(vectors, pairs, *settings, **options)
     return PairScores(stats.pearsonr(ratings, scores), stats.spearmanr(ratings, scores), float(100 * np.mean(~known)))
 
 
@@ -99,7 +99,6 @@ def _ranks(values: np.ndarray) -> np.ndarray:
 def evaluate_analogies(
     vectors: VectorStore,
     analogies: PathLike | Analogies,
-    *,
     restrict_vocab: int | None = 300_000,
     case_insensitive: bool = True,
     dummy4unknown: bool = False,

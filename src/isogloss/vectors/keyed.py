@@ -92,15 +92,7 @@ class KeyedVectors(Similarities, Editing):
         from isogloss.vectors.evaluation import cosine, evaluate_pairs
 
         _check_encoding(encoding, "utf-8", "utf-8-sig", "utf-16", "cp1252", "iso8859-1")
-        return evaluate_pairs(
-            self,
-            pairs,
-            delimiter=delimiter,
-            score=score or cosine,
-            restrict_vocab=restrict_vocab,
-            case_insensitive=case_insensitive,
-            dummy4unknown=dummy4unknown,
-        )
+        return evaluate_pairs(self, pairs, score or cosine, restrict_vocab, case_insensitive, dummy4unknown, delimiter)
 
     def evaluate_word_analogies(
         self,
@@ -113,14 +105,7 @@ class KeyedVectors(Similarities, Editing):
         """The share of right answers, and each section's "correct" and "incorrect" questions, with the total last."""
         from isogloss.vectors.evaluation import evaluate_analogies
 
-        return evaluate_analogies(
-            self,
-            analogies,
-            restrict_vocab=restrict_vocab,
-            case_insensitive=case_insensitive,
-            dummy4unknown=dummy4unknown,
-            similarity_function=similarity_function,
-        )
+        return evaluate_analogies(self, analogies, restrict_vocab, case_insensitive, dummy4unknown, similarity_function)
 
     # Files
 

@@ -3,10 +3,11 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from functools import reduce
-from itertools import compress
+from itertools import compress, repeat
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from isogloss.errors import DataError, SettingError
 from isogloss.formats.keys import Key
@@ -115,6 +116,28 @@ class Similarities(VectorStore):
         first = unit(self._directions(several(keys, "keys"), norm=False))
         return first @ (first if others is None else unit(self._directions(several(others, "others"), norm=False))).T
 
+    def get_mean_vector(
+        self,
+        keys: Sequence[Key | np.ndarray] | np.ndarray,
+        weights: Sequence[float] | np.ndarray | None = None,
+        pre_normalize: bool = True,
+        post_normalize: bool = False,
+        ignore_missing: bool = True,
+    ) -> np.ndarray:
+        """The weighted mean of keys' vectors. Vectors given in place of keys are never pre-normalised."""
+        keys = several(keys, "keys")
+        if not keys:
+            raise SettingError("cannot compute a mean with no input")
+        if weights is not None and np.shape(weights) != (len(keys),):
+            raise SettingError(f"{len(keys)} keys need as many weights, not an array of shape {np.shape(weights)}")
+        places = [
+            place for place, key in enumerate(keys) if isinstance(key, np.ndarray) or not ignore_missing or key in self
+        ]
+        terms = self._directions([keys[place] for place in places], pre_normalize)
+        factors = np.ones(len(places), np.float32) if weights is None else np.asarray(weights, np.float32)[places]
+        total = factors @ terms
+        return unit(total) if post_normalize else total / (np.abs(factors).sum() or 1)
+
     def n_similarity(self, ws1: Sequence[Key], ws2: Sequence[Key]) -> np.float32:
         """The cosine between the means of two lists of keys. Unknown keys are left out."""
         first, second = (self.get_mean_vector(keys, pre_normalize=False, post_normalize=True) for keys in (ws1, ws2))
@@ -175,6 +198,25 @@ class Similarities(VectorStore):
     def doesnt_match(self, words: Iterable[Key]) -> Any:
         """The word farthest from the mean of them all."""
         return self.rank_by_centrality(words)[-1][1]
+
+    def _checked(self, vector: ArrayLike) -> np.ndarray:
+        """A caller's own vector as float32."""
+        vector = np.asarray(vector, np.float32)
+        if vector.shape != (self.vector_size,):
+            raise SettingError(f"expected a vector of {self.vector_size} values, not an array of shape {vector.shape}")
+        if not np.isfinite(vector).all():
+            raise SettingError("the vector holds NaN or an infinite value")
+        return vector
+
+    def _direction(self, term: Any, norm: bool = True) -> np.ndarray:
+        """A key's vector, at unit length with `norm`, or a caller's vector as it is."""
+        return self.get_vector(term, norm) if isinstance(term, KEY_TYPES) else self._checked(term)
+
+    def _directions(self, terms: list[Any], norm: bool = True) -> np.ndarray:
+        """The `_direction` of each."""
+        if all(map(isinstance, terms, repeat(KEY_TYPES))):
+            return self.get_vectors(terms, norm)
+        return np.array([self._direction(term, norm) for term in terms])
 
     def _cosines(self, queries: np.ndarray, rows: slice) -> np.ndarray:
         cosines = products(queries, self._vectors[rows])

@@ -1,7 +1,6 @@
 """Keys, their vectors and their attributes: holding them and looking them up."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Self
 from unicodedata import normalize
 
@@ -293,47 +292,6 @@ class VectorStore:
                 raise UnknownWordError(key, self._vocabulary)
         assert self.subwords is not None
         return self.subwords.compose(unseen)
-
-    def _checked(self, vector: ArrayLike) -> np.ndarray:
-        """A caller's own vector as float32."""
-        vector = np.asarray(vector, np.float32)
-        if vector.shape != (self.vector_size,):
-            raise SettingError(f"expected a vector of {self.vector_size} values, not an array of shape {vector.shape}")
-        if not np.isfinite(vector).all():
-            raise SettingError("the vector holds NaN or an infinite value")
-        return vector
-
-    def get_mean_vector(
-        self,
-        keys: Sequence[Key | np.ndarray] | np.ndarray,
-        weights: Sequence[float] | np.ndarray | None = None,
-        pre_normalize: bool = True,
-        post_normalize: bool = False,
-        ignore_missing: bool = True,
-    ) -> np.ndarray:
-        """The weighted mean of keys' vectors. Vectors given in place of keys are never pre-normalised."""
-        keys = several(keys, "keys")
-        if not keys:
-            raise SettingError("cannot compute a mean with no input")
-        if weights is not None and np.shape(weights) != (len(keys),):
-            raise SettingError(f"{len(keys)} keys need as many weights, not an array of shape {np.shape(weights)}")
-        places = [
-            place for place, key in enumerate(keys) if isinstance(key, np.ndarray) or not ignore_missing or key in self
-        ]
-        terms = self._directions([keys[place] for place in places], pre_normalize)
-        factors = np.ones(len(places), np.float32) if weights is None else np.asarray(weights, np.float32)[places]
-        total = factors @ terms
-        return unit(total) if post_normalize else total / (np.abs(factors).sum() or 1)
-
-    def _direction(self, term: Any, norm: bool = True) -> np.ndarray:
-        """A key's vector, at unit length with `norm`, or a caller's vector as it is."""
-        return self.get_vector(term, norm) if isinstance(term, KEY_TYPES) else self._checked(term)
-
-    def _directions(self, terms: list[Any], norm: bool = True) -> np.ndarray:
-        """The `_direction` of each."""
-        if all(map(isinstance, terms, repeat(KEY_TYPES))):
-            return self.get_vectors(terms, norm)
-        return np.array([self._direction(term, norm) for term in terms])
 
 
 def several(items: Iterable[Any], name: str) -> list[Any]:
