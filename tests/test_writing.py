@@ -13,7 +13,6 @@ import pytest
 from typer.main import get_command
 
 import isogloss
-from isogloss.cli.ending import tidy_ending
 from isogloss.cli.main import build_app
 from isogloss.errors import FileError
 from isogloss.formats.atomic import check_writable, replacing
@@ -136,16 +135,6 @@ def test_training_says_which_of_its_files_has_no_room(cli, out):
             failed = cli(*train)
         assert message in failed.err
         assert (failed.code, contents(out)) == (1, {})
-
-
-def test_kill_goes_to_whoever_holds_back_ctrl_c():
-    """That is how training comes to finish its step and save a checkpoint."""
-    held = []
-    with pytest.raises(SystemExit, match="143"), tidy_ending():
-        signal.signal(signal.SIGINT, lambda *_: held.append(True))
-        signal.getsignal(signal.SIGTERM)(signal.SIGTERM, None)
-    assert held
-    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
 
 
 def test_every_save_in_python(out):

@@ -1,8 +1,11 @@
-"""Progress bars, on standard error and only where that is a terminal."""
+"""Long jobs: their bars, on standard error and only where that is a terminal, and the signals that stop them."""
 
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 class Bar:

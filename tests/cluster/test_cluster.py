@@ -168,6 +168,13 @@ def test_an_unreachable_scheduler_is_named(cli, texts, tmp_path):
     assert f"cannot reach a Dask scheduler at {address}" in outcome.err
 
 
+def test_the_output_may_not_be_a_file_of_the_corpus(cli, tmp_path):
+    (tmp_path / "notes.txt").write_text("some words")
+    for corpus in tmp_path, tmp_path / "*.txt":
+        assert "it is also an input" in cli("train", corpus, "-o", tmp_path / "notes.txt", "--cluster", "local").err
+    assert (tmp_path / "notes.txt").read_text() == "some words"
+
+
 def test_a_file_that_workers_cannot_read_is_named(client):
     pytest.importorskip("fsspec").filesystem("memory").pipe("/only/here.txt", b"some words")
     with pytest.raises(IsoglossError, match=r"cannot read memory:///only/here\.txt.*on the worker at tcp://"):

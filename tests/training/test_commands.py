@@ -4,6 +4,7 @@ import resource
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -101,6 +102,18 @@ def test_ctrl_c_says_whether_the_run_was_kept(cli, text, tmp_path, monkeypatch):
     assert lost.code == kept.code == 130
     assert "nothing was written" in lost.err
     assert f"resumes from {tmp_path / 'run'}" in kept.err
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_kill_keeps_the_run_even_in_a_job_that_ignores_ctrl_c(number, cli, text, tmp_path, monkeypatch, request):
+    request.addfinalizer(partial(signal.signal, number, signal.signal(number, signal.SIG_DFL)))
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    step = FreeRunning.step
+    # Called, not sent: should the program not handle the signal, it would end pytest.
+    monkeypatch.setattr(FreeRunning, "step", lambda *given: signal.getsignal(number)(number, None) or step(*given))
+    assert cli("train", text, "-o", tmp_path / "v.safetensors", "--checkpoint", tmp_path / "run").code == 128 + number
+    assert isogloss.Word2Vec.load(tmp_path / "run").wv.index_to_key
+    assert signal.getsignal(number) == signal.SIG_DFL
 
 
 def test_vectors_that_are_all_alike_come_with_advice_that_works(cli, text, tmp_path):

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 
 from isogloss.cli.output import note, show
 from isogloss.errors import IsoglossError
+from isogloss.progress import STOP_SIGNALS
 
 
 @contextmanager
@@ -36,13 +37,10 @@ def _stopping_as_on_ctrl_c() -> Iterator[None]:
 
     def stop(number: int, _: object) -> None:
         received.append(number)
-        # Training takes over Ctrl-C during a step, so as to finish it and save a checkpoint.
-        if (on_ctrl_c := signal.getsignal(signal.SIGINT)) is stop or not callable(on_ctrl_c):
-            raise KeyboardInterrupt
-        on_ctrl_c(signal.SIGINT, None)
+        raise KeyboardInterrupt
 
     with ExitStack() as handlers:
-        for number in signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):
+        for number in STOP_SIGNALS:
             if signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler):  # `nohup` ignores some
                 handlers.callback(signal.signal, number, signal.signal(number, stop))
         try:

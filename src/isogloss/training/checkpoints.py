@@ -3,7 +3,6 @@
 import hashlib
 import zlib
 from dataclasses import asdict
-from pathlib import Path
 
 import numpy as np
 
@@ -11,14 +10,14 @@ from isogloss.errors import SettingError
 from isogloss.formats import native
 from isogloss.formats.keys import pack_keys
 from isogloss.formats.native import Bundle
-from isogloss.formats.streams import PathLike
+from isogloss.formats.streams import PathLike, expanded
 from isogloss.training.job import Job
 from isogloss.training.loop import Position
 
 
 def saved_parts(path: PathLike | None) -> int | None:
     """Into how many parts the checkpoint's corpus was dealt. A resumed run keeps them, whatever workers it has."""
-    if path is None or not Path(path).expanduser().exists():
+    if path is None or not expanded(path).exists():
         return None
     with native.opened(path, "model") as (_, bundle):
         return bundle.settings.get("checkpoint", {}).get("parts")
@@ -37,7 +36,7 @@ class Checkpoint:
 
     def resume(self, shard_size: int, earlier_job: str | None) -> Position:
         """Put the file's weights into the job, if it is this job's. It may also be the model's own `earlier_job`."""
-        if not Path(self.path).expanduser().exists():
+        if not expanded(self.path).exists():
             return Position(shard_size)
         with native.opened(self.path, "model") as (_, bundle):
             saved = bundle.settings.get("checkpoint")

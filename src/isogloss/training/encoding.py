@@ -1,7 +1,7 @@
 """Reading a corpus, once, into token numbers."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -116,9 +116,12 @@ class _ChunkMemory:
     def _learn(self, known: int) -> None:
         chunks, first = self._chunks, self._known
         text = chunks.text[chunks.text_starts[first] : chunks.text_starts[known]].tobytes()
-        words = list(map(self._tokenize, text.decode("utf-8", "surrogatepass").split("\n")[:-1]))
-        ends = chunks.token_starts[first] + np.cumsum(np.fromiter(map(len, words), np.int32, len(words)))
-        chunks.token_starts[first + 1 : known + 1] = ends
-        numbers = map(self._writer.numbers.__getitem__, chain.from_iterable(words))
-        chunks.tokens[chunks.token_starts[first] : chunks.token_starts[known]] = np.fromiter(numbers, np.uint32)
+        words, ends = list[str](), []
+        for chunk in text.decode("utf-8", "surrogatepass").split("\n")[:-1]:
+            words += self._tokenize(chunk)  # a list kept for each would set off the garbage collector
+            ends.append(len(words))
+        start = chunks.token_starts[first]
+        chunks.token_starts[first + 1 : known + 1] = start + np.array(ends, np.int32)
+        numbers = map(self._writer.numbers.__getitem__, words)
+        chunks.tokens[start : start + len(words)] = np.fromiter(numbers, np.uint32)
         self._known = known

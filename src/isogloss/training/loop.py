@@ -5,13 +5,13 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from isogloss.errors import DataError, DivergedError
-from isogloss.progress import progress
+from isogloss.progress import STOP_SIGNALS, progress
 from isogloss.training.job import Job
 from isogloss.training.schedules import Schedule
 
@@ -70,7 +70,7 @@ def run(job: Job, schedule: Schedule, position: Position, hooks: Hooks) -> None:
                 call(hooks.begin_epoch)
             while position.shard < len(shards.spans):
                 step = shards.part(position.shard, position.shard + schedule.shards_per_step)
-                with _finishing_first(on_interrupt=save):
+                with _finishing_first(on_stop=save):
                     loss, predictions = schedule.step(step)
                     guard.check_loss(loss / max(predictions, 1), _WILD_LOSS)
                     position.shard += len(step.spans)
@@ -135,21 +135,23 @@ class _Guard:
 
 
 @contextmanager
-def _finishing_first(on_interrupt: Callable[[], None]) -> Iterator[None]:
-    """Hold back Ctrl-C until the block is done, since half a step cannot be resumed. A second one goes through."""
-    usual = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or not callable(usual):
-        yield
-        return
+def _finishing_first(on_stop: Callable[[], None]) -> Iterator[None]:
+    """Hold back Ctrl-C, or a `kill` that the program handles, since half a step cannot be resumed.
 
-    def hold(*_: object) -> None:
-        signal.signal(signal.SIGINT, usual)
+    A second one goes through.
+    """
+    received: list[int] = []
+    with ExitStack() as holding:
 
-    signal.signal(signal.SIGINT, hold)
-    try:
+        def hold(number: int, _: object) -> None:
+            received.append(number)
+            holding.close()
+
+        for number in STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ():
+            if callable(usual := signal.getsignal(number)):
+                holding.callback(signal.signal, number, usual)
+                signal.signal(number, hold)
         yield
-    finally:
-        was_interrupted = signal.signal(signal.SIGINT, usual) is not hold
-    if was_interrupted:
-        on_interrupt()
-        signal.raise_signal(signal.SIGINT)
+    if received:
+        on_stop()
+        signal.raise_signal(received[0])

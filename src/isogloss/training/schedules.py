@@ -65,14 +65,22 @@ def _compiled_once(function: Any) -> Callable[..., Any]:
     return call
 
 
+def _shard_size(job: Job) -> int:
+    return min(max(len(job.corpus.tokens) // 128, _SMALLEST_SHARD), _LARGEST_SHARD)
+
+
+def _at_once(job: Job, most: int, turns: int) -> int:
+    """How many shards can go at once, if an epoch is to take at least that many turns."""
+    return max(1, min(most, len(job.corpus.tokens) // _shard_size(job) // turns))
+
+
 class _OnProcessor:
-    def __init__(self, job: Job, workers: int) -> None:
+    def __init__(self, job: Job, threads: int, in_flight: int) -> None:
+        """`in_flight` shards are trained unaware of each other."""
         self.job, settings, weights = job, job.settings, job.weights
-        length = len(job.corpus.tokens)
-        self.shard_size = min(max(length // 128, _SMALLEST_SHARD), _LARGEST_SHARD)
-        self.team = Team(max(1, min(workers, length // self.shard_size // 4)))
+        self.shard_size, self.team = _shard_size(job), Team(threads)
         self.objective = Objective(settings.sg, settings.cbow_mean, weights.matrix.shape[1])
-        self.uses_per_shard = job.row_uses * self.shard_size / length
+        self.uses_per_shard = job.row_uses * self.shard_size / len(job.corpus.tokens)
         input_stiffness, output_stiffness = stiffness(settings.sg, job.mean_context)
         self.model = Model(
             weights.matrix.ctypes.data,
@@ -81,7 +89,7 @@ class _OnProcessor:
             *job.subword_parts,
             input_stiffness,
             output_stiffness,
-            rivals=self._usual_crowds(input_stiffness) * np.float32(self.in_flight(length // self.shard_size) - 1),
+            rivals=self._usual_crowds(input_stiffness) * np.float32(in_flight - 1),
             settled=np.zeros(weights.first["spare"] + 1),
         )
         self.train = _compiled_once(train_shards)
@@ -96,10 +104,6 @@ class _OnProcessor:
         words = settled(self.uses_per_shard[: len(starts) - 1] * input_stiffness * rate) / rate
         own = np.repeat(words, np.diff(starts))
         return (np.bincount(parts, own)[parts] - own).astype(np.float32)
-
-    def in_flight(self, shards: int) -> int:
-        """How many shards are trained unaware of each other."""
-        return self.team.size
 
     def shards_in(self, seconds: float) -> int:
         """Very roughly what a thread does in that time; the same on every machine."""
@@ -169,7 +173,8 @@ class FreeRunning(_OnProcessor):
 
     def __init__(self, job: Job, workers: int) -> None:
         # A thread without a core gains nothing, and its copies go stale while it waits.
-        super().__init__(job, min(workers, usable_cores()))
+        threads = _at_once(job, min(workers, usable_cores()), turns=4)
+        super().__init__(job, threads, in_flight=threads)
         borrowed = self.uses_per_shard * min(self.team.size - 1, 8) >= _BORROW_FROM
         if job.settings.bucket:
             borrowed[: len(job.keep)] = True
@@ -188,14 +193,11 @@ class InRounds(_OnProcessor):
     """A round's shards each train their own copies, and the changes are merged in a fixed order."""
 
     def __init__(self, job: Job, workers: int) -> None:
-        super().__init__(job, min(workers, _LANES))
+        self.width = _at_once(job, _LANES, turns=8)
+        super().__init__(job, min(workers, self.width), in_flight=self.width)
         self.lanes = [self.new_worker(np.ones(len(job.row_uses), bool), 1) for _ in range(_LANES)]
-        self.width = self.in_flight(len(job.corpus.tokens) // self.shard_size)
         self.shards_per_step = -(-self.shards_in(0.2) // self.width) * self.width
         self.weigh, self.merge = _compiled_once(weigh_round), _compiled_once(merge_round)
-
-    def in_flight(self, shards: int) -> int:
-        return max(1, min(_LANES, shards // 8))
 
     def step(self, shards: Shards) -> Tally:
         rounds = [self._round(shards.part(at, at + self.width)) for at in range(0, len(shards.spans), self.width)]

@@ -1,15 +1,13 @@
-"""What `Word2Vec` and `FastText` share: a vocabulary, weights, training and saving."""
+"""What `Word2Vec` and `FastText` share: reading a corpus, and training on it."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
 
 from isogloss.devices import usable_cores
 from isogloss.errors import SettingError, UnknownOptionError
-from isogloss.formats import native
 from isogloss.formats.atomic import check_writable
 from isogloss.formats.keys import Key
 from isogloss.formats.native import Bundle
@@ -27,24 +25,14 @@ from isogloss.training.placement import check_placement, choose_schedule
 from isogloss.training.schedules import Schedule
 from isogloss.training.settings import Settings, whole_number
 from isogloss.training.sources import Files
-from isogloss.training.vocabulary import TrimRule, choose_words, keep_chances, no_words_error
+from isogloss.training.state import ModelState
+from isogloss.training.vocabulary import TrimRule
 from isogloss.training.weights import Weights, section_sizes
-from isogloss.vectors.keyed import KeyedVectors
-from isogloss.vectors.subwords import Subwords
 
-_HISTORY = ("corpus_count", "corpus_total_words", "train_count", "words_trained", "losses", "running_training_loss")
 _RENAMED = {"size": "vector_size", "iter": "epochs", "dim": "vector_size", "sentences": "corpus_iterable"}
 
 
-class Trainable:
-    """Each of `Settings` is an attribute, which may be changed between calls of `train`."""
-
-    alpha: float
-    min_alpha: float
-    epochs: int
-    vector_size: int
-    min_n = max_n = bucket = 0
-
+class Trainable(ModelState):
     def _set_up(
         self,
         *,
@@ -73,23 +61,12 @@ class Trainable:
         if null_word:
             raise SettingError("null_word is not supported: it serves only gensim's Doc2Vec")
         vars(self).update(settings)
-        checked = Settings.of(self)
+        self._start_empty(Splitter.of(tokenizer))
         self.workers = usable_cores() if workers is None else workers
         self.device, self.client, self.tokenizer = device, client, tokenizer
         self.callbacks = checked_callbacks(callbacks)
         self.checkpoint, self.checkpoint_interval = checkpoint, checkpoint_interval
-        self.wv = KeyedVectors(checked.vector_size)
-        self.wv.splitter = Splitter.of(tokenizer)
-        self.syn1neg: np.ndarray | None = None
-        self.syn1: np.ndarray | None = None
-        self.vectors_vocab: np.ndarray | None = None  # with subwords: each word's own row
-        self.corpus_count = self.corpus_total_words = self.train_count = self.words_trained = 0
-        self.total_train_time = self.running_training_loss = 0.0
-        self.losses: list[float] = []
-        self._keep = np.empty(0)
-        self._keys: list[Any] = []  # in the order that the output rows have
         self._reader = Reader(phrases)
-        self._weights: Weights | None = None
         self._last_job: str | None = None
         self._trim_rule = trim_rule
         self._check_options()
@@ -106,9 +83,6 @@ class Trainable:
             if not isinstance(self.checkpoint_interval, int | float) or not self.checkpoint_interval >= 0:
                 raise SettingError(f"checkpoint_interval must be seconds, 0 or more, not {self.checkpoint_interval!r}")
             check_writable(self.checkpoint)
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self.alpha}>"
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_weights": None, "client": None}
@@ -163,76 +137,6 @@ class Trainable:
             parts = saved_parts(self.checkpoint)
             corpus, self.wv.splitter = self._reader.read_on_cluster(self.client, sentences, files, splitter, parts)
         return corpus
-
-    def _add_words(self, keys: Sequence[Any], counts: np.ndarray, trim_rule: TrimRule | None, update: bool) -> None:
-        settings = Settings.of(self)
-        chosen = choose_words(keys, counts, settings, trim_rule)
-        if not len(chosen) and not (update and counts.any()):
-            raise no_words_error(counts, settings)
-        earlier = self._checked_rows(settings) if update else {}
-        index = dict(self.wv.key_to_index) if update else {}
-        old = len(index)
-        rows = np.array([index.setdefault(keys[place], len(index)) for place in chosen.tolist()], np.int64)
-
-        weights = Weights(len(index), settings)
-        weights.randomize("inputs", settings.seed, self.workers)
-        if "ngrams" not in earlier:
-            weights.randomize("ngrams", settings.seed, self.workers)
-        earlier.pop("nodes", None)  # new counts make a new tree
-        weights.take(earlier)
-
-        def grown(values: np.ndarray) -> np.ndarray:
-            return np.concatenate([values[:old], np.zeros(len(index) - old, values.dtype)])
-
-        attributes = {"count": np.empty(0, np.int64)} | self.wv.expandos
-        self.wv.index_to_key = self._keys = list(index)
-        self.wv.expandos = {name: grown(values) for name, values in attributes.items()}
-        self.wv.expandos["count"][rows] += counts[chosen]
-        self._keep = grown(self._keep)
-        self._keep[rows] = keep_chances(counts[chosen], settings.sample)
-        self._show(weights, settings)
-
-    # The weights, which users know as separate arrays and may replace
-
-    def _rows(self) -> dict[str, np.ndarray]:
-        subwords = self.wv.subwords
-        rows = {
-            "inputs": self.wv.vectors if self.vectors_vocab is None else self.vectors_vocab,
-            "outputs": self.syn1neg,
-            "nodes": self.syn1,
-            "ngrams": None if subwords is None else subwords.table,
-        }
-        return {name: array for name, array in rows.items() if array is not None}
-
-    def _checked_rows(self, settings: Settings) -> dict[str, np.ndarray]:
-        if not len(self.wv):
-            raise SettingError("the model has no vocabulary yet: call build_vocab first")
-        if self._keys != self.wv.index_to_key:
-            raise SettingError("model.wv's words were added to or reordered by hand: use build_vocab(update=True)")
-        if not np.all(getattr(self.wv, "vectors_lockf", 1) == 1):
-            raise SettingError("vectors_lockf is not supported: restore those rows in an on_epoch_end callback")
-        if (old := self.wv.subwords) is not None and (old.min_n, old.max_n) != (settings.min_n, settings.max_n):
-            raise SettingError(f"min_n and max_n must stay {old.min_n} and {old.max_n} once the vocabulary is built")
-        sizes, rows = section_sizes(len(self.wv), settings), self._rows()
-        for name, array in rows.items():
-            if array.shape != (sizes[name], settings.vector_size):
-                raise SettingError(
-                    f"the model's {name} have shape {array.shape}, but its settings now ask for "
-                    f"{(sizes[name], settings.vector_size)}: sizes cannot change once the vocabulary is built"
-                )
-        return rows
-
-    def _show(self, weights: Weights, settings: Settings) -> None:
-        """Point the public arrays at the weights."""
-        self._weights, sections = weights, weights.sections
-        self.syn1neg, self.syn1 = sections.get("outputs"), sections.get("nodes")
-        self.wv.vectors = sections["inputs"]  # frees the old matrix before the new one is made
-        if settings.bucket:
-            self.vectors_vocab = sections["inputs"]
-            self.wv.subwords = Subwords(sections["ngrams"], settings.min_n, settings.max_n, settings.bucket)
-            self.wv.vectors = self.wv.subwords.compose(self.wv.index_to_key, self.vectors_vocab)
-        else:
-            self.wv.vectors = np.array(sections["inputs"], order="C")
 
     # Training
 
@@ -332,29 +236,10 @@ class Trainable:
         """As in gensim, the loss summed over the latest call of `train`. `losses` has a mean for each epoch."""
         return self.running_training_loss
 
-    # Files
-
-    def save(self, fname: PathLike) -> None:
-        """Write all that further training needs, but no function of yours. `isogloss.load` opens it as vectors."""
-        native.save(fname, "model", self.to_bundle())
-
-    def to_bundle(self) -> Bundle:
-        rows = {"own_inputs": self.vectors_vocab, "outputs": self.syn1neg, "nodes": self.syn1, "keep": self._keep}
-        history = {name: getattr(self, name) for name in _HISTORY}
-        settings: dict[str, Any] = {"training": asdict(Settings.of(self)), "history": history}
-        if self._keys != self.wv.index_to_key:  # the other rows no longer belong to these words
-            settings["words_edited"] = True
-        tensors = {name: array for name, array in rows.items() if array is not None}
-        return Bundle(tensors, settings).with_parts(vectors=self.wv.to_bundle())
-
     @classmethod
     def _from_bundle(cls, bundle: Bundle, tokenizer: Tokenizer | None) -> Self:
         self = cls()
-        vars(self).update(bundle.settings["training"])
-        vars(self).update({name: bundle.settings["history"][name] for name in _HISTORY})
-        self.wv, self._keep = KeyedVectors.from_bundle(bundle.part("vectors")), bundle.tensors["keep"]
-        self._keys = [] if "words_edited" in bundle.settings else list(self.wv.index_to_key)
-        self.vectors_vocab, self.syn1neg, self.syn1 = map(bundle.tensors.get, ("own_inputs", "outputs", "nodes"))
+        self._restore(bundle)
         self.tokenizer = tokenizer or (tokenize if self.wv.splitter.kind == "unicode" else None)
         if tokenizer is not None:
             self.wv.splitter = self.wv.splitter.using(tokenizer)

@@ -65,7 +65,7 @@ def train(
     alpha: Annotated[float, Option(help="The learning rate at the start.")] = 0.025,
     min_alpha: Annotated[float, Option(help="The learning rate at the end.")] = 0.0001,
     cbow_mean: Annotated[int, Option(help="1 to average CBOW's context, 0 to sum it.")] = 1,
-    shrink_windows: Annotated[bool, Option(help="Draw each window's size, so that near words count more.")] = True,
+    shrink_windows: Annotated[bool, Option(help="Vary the window's size, so that near words count more.")] = True,
     subwords: Annotated[bool, Option("--subwords", help="Learn character n-grams too, as fastText does.")] = False,
     min_n: Annotated[int | None, Option(help="The shortest n-gram.  [default: 3]")] = None,
     max_n: Annotated[int | None, Option(help="The longest n-gram.  [default: 6]")] = None,
@@ -88,6 +88,7 @@ def train(
     from isogloss.devices import usable_cores
     from isogloss.errors import SettingError, needs_extra
     from isogloss.formats.atomic import check_writable
+    from isogloss.formats.streams import expanded
     from isogloss.text.tokenizer import tokenize
     from isogloss.training.sources import list_files
     from isogloss.vectors.saving import choose_format, save
@@ -97,22 +98,26 @@ def train(
     ngrams = {name: value for name in ("min_n", "max_n", "bucket") if (value := options.pop(name)) is not None}
     if ngrams and not subwords:
         raise SettingError("--min-n, --max-n and --bucket need --subwords")
-    files = list_files(corpus) if cluster is None else corpus
-    check_writable(output, inputs=(*files, *([checkpoint] if checkpoint else [])))
+    if cluster is None:
+        files = inputs = list_files(corpus)
+    else:
+        with needs_extra("cluster", "--cluster"):
+            from isogloss.training.cluster.connection import connected
+            from isogloss.training.cluster.parts import list_stored
+        files, inputs = [*corpus], [file.name for file in list_stored(corpus)]
+    check_writable(output, inputs=[*inputs, checkpoint])
     file_format = choose_format(output, None, has_subwords=subwords)
 
     from isogloss.training.models import FastText, Word2Vec
 
     with ExitStack() as stack:
         if cluster is not None:
-            with needs_extra("cluster", "--cluster"):
-                from isogloss.training.cluster.connection import connected
             options["client"] = stack.enter_context(connected(cluster, workers or usable_cores()))
         kind = FastText if subwords else Word2Vec
         try:
             model = kind(corpus_file=files, tokenizer=None if pretokenized else tokenize, **options, **ngrams)
         except KeyboardInterrupt:
-            if checkpoint and checkpoint.expanduser().exists():
+            if checkpoint and expanded(checkpoint).exists():
                 note(f"Stopped. The same command resumes from {checkpoint}")
             else:
                 note("Stopped, and nothing was written." + ("" if checkpoint else " --checkpoint FILE keeps a run."))
