@@ -13,6 +13,7 @@ from isogloss.errors import DataError, SettingError
 from isogloss.formats.tables import read_table, write_csv
 from isogloss.text.splitter import Splitter
 from isogloss.text.stopwords import stop_words
+from isogloss.vectors.subwords import Subwords
 
 
 @pytest.fixture(scope="module")
@@ -66,12 +67,36 @@ def test_a_classifier_of_one_language_warns_of_another(languages, texts):
         classifier.classify([f"{known} {foreign}" for known, foreign in zip(english, french, strict=True)])
 
 
+def from_the_web(familiar, rare, rng):
+    """English vectors that know the words of other languages too, as rare ones."""
+    words = [*sorted(stop_words("en")), *(f"w{at}" for at in range(20_000)), *" ".join(rare).split()]
+    words[300:300] = " ".join(familiar).split()
+    words = list(dict.fromkeys(words))
+    return KeyedVectors.from_arrays(words, rng.standard_normal((len(words), 8)))
+
+
+@pytest.mark.filterwarnings("error")
+def test_sizes_places_and_codes_are_not_taken_for_another_language(rng):
+    items = ["cotton t shirt size s m l xl", "flights los angeles las vegas el paso", "shipping ca de la ma or pa"] * 7
+    classifier = TextClassifier(from_the_web(items, [], rng)).fit(items, [0, 1, 2] * 7)
+    assert classifier.predict(items).tolist() == [0, 1, 2] * 7
+
+
+def test_a_token_that_holds_a_space_is_left_out_of_a_foreign_text(languages, texts, rng):
+    size = languages.target.vector_size
+    target = KeyedVectors.from_arrays(
+        languages.target.words, languages.target.vectors, subwords=Subwords(rng.random((50, size), "f"), 3, 4, 50)
+    )
+    classifier = TextClassifier({"en": languages.source, "fr": target}, {"fr": languages.train}).fit(texts[0], texts[2])
+    words = texts[1][0].split()
+    assert_allclose(*classifier.predict_proba([words, [*words, " ", "pomme de terre"]], "fr"), atol=1e-6)
+
+
 @pytest.mark.filterwarnings("error")
 def test_another_language_is_refused_even_if_the_vectors_know_all_its_words(rng):
     english = ["we went to the match and it was a draw", "they have passed a law on the budget"] * 10
     french = ["nous avons vu le match et il est nul", "ils ont voté une loi sur le budget"] * 10
-    words = list(dict.fromkeys([*" ".join(english).split(), *sorted(stop_words("en")), *" ".join(french).split()]))
-    classifier = TextClassifier(KeyedVectors.from_arrays(words, rng.standard_normal((len(words), 8))))
+    classifier = TextClassifier(from_the_web(english, french, rng))
     classifier.fit(english, [0, 1] * 10)
     for texts in french, english + french:
         with pytest.raises(SettingError, match="look French, and get wrong labels when read as English"):

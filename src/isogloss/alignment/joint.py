@@ -118,8 +118,8 @@ class Alignment:
         self, terms: Iterable[Key], topn: int = 1, *, reverse: bool = False, device: str = "cpu"
     ) -> list[Translation]:
         """A row for each translation of each term, in order. A term without a vector gets one row, with None."""
-        own, terms = self._sides(reverse)[0], several(terms, "terms")
-        known = [term for term in dict.fromkeys(terms) if own.key_of(term) is not None]
+        terms = several(terms, "terms")
+        known = self.translatable(terms, reverse=reverse)
         translations = self.translate_many(known, topn, reverse=reverse, device=device)
         found: dict[Key, list[Any]] = dict(zip(known, translations, strict=True))
         return [Translation(term, *each) for term in terms for each in found.get(term) or [(None, None)]]
@@ -191,13 +191,14 @@ class Alignment:
         scores, rows = self._reranking.apply(words, own, other, *found)
         return words, scores[:, :topn], rows[:, :topn]
 
-    def check_unchanged(self) -> None:
-        """Raise if the vectors were trained further since they were aligned."""
-        self._source.check_unchanged()
-        self._target.check_unchanged()
+    def translatable(self, terms: Iterable[Key], *, reverse: bool = False) -> list[Key]:
+        """Those of the terms that have a vector, each once."""
+        own = self._sides(reverse)[0]
+        return [term for term in dict.fromkeys(terms) if own.key_of(term) is not None]
 
     def _sides(self, reverse: bool) -> tuple[Side, Side]:
-        self.check_unchanged()
+        self._source.check_unchanged()
+        self._target.check_unchanged()
         return (self._target, self._source) if reverse else (self._source, self._target)
 
     @staticmethod

@@ -23,6 +23,8 @@ _MOST_REMEMBERED = 200_000
 _SAMPLE, _FEW_TEXTS = 500, 10
 # A language's 200 commonest words make up about half of its own texts, and at most a quarter of another's.
 _COMMON, _NATIVE_SHARE = 200, 0.3
+# Names, sizes and codes are full of other languages' stop words too, but their other words are familiar ones.
+_FAMILIAR, _STRANGE_SHARE = 20_000, 0.25
 # Shares of texts whose stop words are foreign. One short text is misjudged less than once in a hundred times.
 _SOME_FOREIGN, _MANY_FOREIGN, _ENOUGH_WORDS = 0.05, 0.2, 20
 _UNKNOWN_SHARE, _FEW_UNKNOWN = 0.3, 10  # of words, above both of which a language is in doubt
@@ -42,6 +44,10 @@ class Language:
         return set(self.vectors.keys_at(frequent_rows(self.vectors, _COMMON)))
 
     @cached_property
+    def _familiar(self) -> set[str]:
+        return {str(key).lower() for key in self.vectors.keys_at(frequent_rows(self.vectors, _FAMILIAR))}
+
+    @cached_property
     def code(self) -> str | None:
         """Which language the vectors are of, if their stop words tell."""
         return language_of_keys(list(self._common))
@@ -50,8 +56,11 @@ class Language:
         """The other language whose stop words this text is made of, if any."""
         if self.code is None or sum(map(self._common.__contains__, words)) >= _NATIVE_SHARE * len(words):
             return None
-        found = guess_language(Counter(str(word).lower() for word in words), likely=self.code)
-        return None if found == self.code else found
+        spelt = [word.lower() for word in map(str, words) if len(word) > 1 and not word[0].isdigit()]
+        found = guess_language(Counter(spelt), likely=self.code)
+        if found == self.code or sum(word not in self._familiar for word in spelt) < _STRANGE_SHARE * len(spelt):
+            return None
+        return found
 
     def count_unknown(self, texts: list[Any]) -> int:
         return sum(count for _, count in self.vectors.unknown_words(texts))
@@ -115,14 +124,15 @@ class _Translated(KeyedVectors):
         return self._alignment.original_source.vector_size
 
     def get_vectors(self, keys: Iterable[Any], norm: bool = True) -> np.ndarray:
-        self._alignment.check_unchanged()
         if len(self._blends) > _MOST_REMEMBERED:
             self._blends = {}
         keys, blends, pivot = list(keys), self._blends, self._alignment.original_source
-        new = [key for key in dict.fromkeys(keys) if key not in blends]
+        # A tokeniser may give a space, or several words as one, and their subwords would have no translation.
+        new = self._alignment.translatable((key for key in keys if key not in blends), reverse=True)
         for start in range(0, len(new), _WORDS_AT_A_TIME):
             block = new[start : start + _WORDS_AT_A_TIME]
             words, scores, rows = self._alignment.candidates(block, SHORTLIST, reverse=True)
             weights = softmax(scores / _TEMPERATURE) / pivot.norms[rows] * (row_norms(words.directions) > 0)[:, None]
             blends.update(zip(block, unit((weights[:, None] @ pivot.vectors_at(rows))[:, 0]), strict=True))
-        return np.array([blends[key] for key in keys], np.float32).reshape(len(keys), self.vector_size)
+        nothing = np.zeros(self.vector_size, np.float32)
+        return np.array([blends.get(key, nothing) for key in keys], np.float32).reshape(-1, self.vector_size)
