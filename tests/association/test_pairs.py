@@ -12,8 +12,9 @@ import pytest
 
 import isogloss
 from isogloss import IsoglossError, KeyedVectors, associations
+from isogloss.association.document import read_document
 from isogloss.text.phrases import FrozenPhrases
-from isogloss.text.stopwords import stop_words
+from isogloss.text.stopwords import read_list, stop_words
 from isogloss.vectors.subwords import Subwords
 
 
@@ -255,3 +256,21 @@ def test_a_phrase_can_be_kept_and_asked_for(phrased):
     (pair,) = pairs.with_word("Goat cheese").with_word("Mary Smith")
     assert pair.score == pytest.approx(phrased.similarity("Mary_Smith", "goat_cheese"), abs=1e-6)
     assert "Mary Smith with goat cheese" in pair.excerpt(40)
+
+
+@pytest.mark.parametrize("listed", ["word\ndog, goat\n", "horse, word, dog\ngoat, nail, drill\n"])
+def test_word_can_be_a_stop_word(tmp_path, listed):
+    (tmp_path / "stop.txt").write_text(listed)
+    assert read_list(tmp_path / "stop.txt") == listed.splitlines()
+
+
+def test_words_divided_at_the_ends_of_lines_do_not_cut_sentences(vectors):
+    line = "it was for the cat and for the dog and not for the horse with the"
+    text = f"{line} rab-\nbit {line}\nSmith {line}\nMary {line}\nSmith goat.\n\n" * 5
+    assert associations(text, vectors) == associations(
+        text.replace("-\n", "").replace("\nS", " S").replace("\nM", " M"), vectors
+    )
+
+
+def test_a_drawn_out_word_is_no_web_address():
+    assert read_document("Awww...cat www.zoo.example").words == ["awww", "cat"]

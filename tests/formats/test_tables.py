@@ -194,6 +194,7 @@ def test_notes_under_no_heading_are_kept(file):
     assert [row.cells for row in table.rows] == [["fine", "a", ""], ["odd", "b", "check this"]]
 
 
+@pytest.mark.filterwarnings("ignore:.*read as a heading")
 @pytest.mark.parametrize(
     "text",
     [
@@ -215,3 +216,24 @@ def test_a_word_list_that_could_be_a_table_is_not_guessed_at(file):
     with pytest.raises(FormatError, match=r"line 1 has several columns.*heading 'word'"):
         tables.read_words(file("cat,dog\nred,blue\n"))
     assert tables.read_words(file('# marks\n,\n"\nx\n'), comment="#") == [",", '"', "x"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_first_word_is_never_dropped_without_a_sign(file, tmp_path):
+    assert tables.read_words(file("term\nword\n")) == ["term", "word"]
+    assert tables.read_words(file("Words\n")) == ["Words"]
+    assert tables.read_words(file("de\t912\nla\t640\n")) == ["de", "la"]
+    (tmp_path / "list.csv").write_text("word\ncat\n")
+    with pytest.warns(UserWarning, match="'word' is read as a heading"):
+        assert tables.read_words(tmp_path / "list.csv") == ["cat"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("count", [3, 500])
+def test_a_closing_total_is_no_series(file, rng, count):
+    values = rng.random((count, 4))
+    text = "".join(f"c{at},{','.join(map(str, row.round(2)))}\n" for at, row in enumerate(values))
+    with pytest.warns(UserWarning, match="left out the last row, 'Total'"):
+        series = tables.read_series(file(f"{text}Total,{','.join(map(str, values.sum(0).round(2)))}\n"))
+    assert len(series.names) == len(series.values) == count
+    assert tables.read_series(file(f"{text}Total,0.1,0.5,0.2,0.3\n")).names[-1] == "Total"

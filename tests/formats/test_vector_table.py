@@ -124,3 +124,11 @@ def test_a_matrix_without_words_does_not_lose_its_first_column_to_them(tmp_path,
     np.savetxt(tmp_path / "matrix", MATRIX, delimiter=delimiter)
     with pytest.raises(FormatError, match="numbers but no words"):
         load(tmp_path / "matrix")
+
+
+def test_a_closing_total_is_left_out_but_the_word_total_is_not(tmp_path):
+    pd.concat([NAMED, NAMED.sum().to_frame("Total").T]).to_csv(tmp_path / "summed.csv")
+    with pytest.warns(UserWarning, match="adds up the others"):
+        assert load(tmp_path / "summed.csv").words == WORDS
+    NAMED.rename({WORDS[-1]: "total"}).to_csv(tmp_path / "word.csv")
+    assert load(tmp_path / "word.csv").words[-1] == "total"

@@ -26,8 +26,8 @@ WordList: TypeAlias = Iterable[str] | os.PathLike[str]
 
 _FILE_NAME = re.compile(r"\S{1,250}\.(?:txt|md|text|cor|docx?|pdf|rtf|odt)(?:\.gz)?", re.IGNORECASE)
 _WEB_PAGE = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)\b", re.IGNORECASE)
-_LINE_END_HYPHEN = re.compile(r"[-‐\xad][ \t]*(?:\r\n?|\n)[ \t]*(?=([^\W\d_]+))")
-_LAST_LETTERS = re.compile(r"[^\W\d_]+$")
+_LINE_END_HYPHEN = re.compile(r"[-‐\xad][ \t]*(?:\r\n?|\n)[ \t]*([^\W\d_]+)(\S*[ \t]+(?=\S))?")
+_LAST_LETTERS = re.compile(r"[^\W\d_]+\Z")
 # Thai and Lao, kana, Chinese characters and Hangul, where one or two signs make a word.
 _DENSE_SCRIPTS = ("\u0e00", "\u0eff"), ("\u3040", "\u30ff"), ("\u4e00", "\u9fff"), ("\uac00", "\ud7a3")
 
@@ -185,7 +185,9 @@ def _unhyphenated(text: str, vectors: KeyedVectors) -> str:
         head = _LAST_LETTERS.search(text, max(found.start() - 40, 0), found.start())
         if not head or not found[1].islower():
             return found[0]
-        return "" if found[0][0] == "\xad" or vectors.resolve(head[0] + found[1]) else found[0][0]
+        hyphen = "" if found[0][0] == "\xad" or vectors.resolve(head[0] + found[1]) else found[0][0]
+        # The line ends after the word instead, since the lengths of lines tell wrapping from paragraphs.
+        return hyphen + found[1] + (f"{found[2]}\n" if found[2] else "")
 
     return _LINE_END_HYPHEN.sub(mended, text)
 

@@ -15,7 +15,7 @@ from isogloss.text.tokenizer import fold, split_words
 
 _JOINERS = list(map(ord, "-‐‑'’"))
 _ANNOUNCERS = list(map(ord, ":!?"))
-_ADDRESS = re.compile(r"(?:https?://|www\.)[^ ]*")
+_ADDRESS = re.compile(r"(?:https?://|www(?<!\w{4})\.)[^ ]*")
 _LONGEST_QUOTE = 80  # in words
 _STRIDE = 16
 

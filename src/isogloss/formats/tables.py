@@ -6,6 +6,7 @@ Cells stay text until a caller asks for numbers, so `null`, `NA` and `007` are w
 import csv
 import io
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -44,6 +45,7 @@ _LANGUAGE_HEADING = re.compile(
 )
 # Letters, but not a spoilt number: a first pair whose score is missing must not pass for a header.
 _SCORE_HEADING = re.compile(r"(?i)(?!(?:nan|inf(?:inity)?|n/?a|null|none)$|.*\d[.,]\d)[^\W\d].*")
+_TOTAL = re.compile(r"(?i)(?:grand )?(?:tota+l[es]?|sum(?:a|me)?|somm[ae]|gesamt\w*)\b.*")
 _LABEL_HEADING = re.compile(r"(?i)|id|.*[ _]id|index|year|label|class|unnamed: 0")
 
 
@@ -101,7 +103,7 @@ def read_words(path: PathLike, *, comment: str | None = None) -> list[str]:
     if usual_width(rows) < 2 and all(len(row.cells) == 1 for row in rows):
         # A spreadsheet leaves its delimiters for the empty cells after a word.
         words = [word.rstrip(",; ") or word for _, (word,) in rows if len(word) == 1 or word.strip(",; ")]
-        words = words[bool(words and _WORD_HEADING.fullmatch(words[0])) :]
+        words = words[len(words) > 1 and _heads_list(path, words[0]) :]
     elif len(rows) == 1:
         words = rows[0].cells
     else:
@@ -112,8 +114,23 @@ def read_words(path: PathLike, *, comment: str | None = None) -> list[str]:
     return list(filter(None, words))
 
 
+def _heads_list(path: PathLike, first: str) -> bool:
+    """`word` and `term` are words too, so it takes a capital or a table's file name to make them a heading."""
+    if not _WORD_HEADING.fullmatch(first) or (first.islower() and not is_table_name(path)):
+        return False
+    warnings.warn(f"{path}: {first!r} is read as a heading; if it is a word, move it off the first line", stacklevel=3)
+    return True
+
+
+def is_table_name(path: PathLike) -> bool:
+    return not {".csv", ".tsv"}.isdisjoint(Path(str(path).lower()).suffixes)
+
+
 def _word_column(path: PathLike, rows: list[Row]) -> tuple[int, int]:
     """The first row of words, and their column."""
+    # Words and their counts. In French and Spanish the first is "de", which is no heading here.
+    if all(NUMBER.fullmatch(cell) for _, cells in rows for cell in cells[1:]):
+        return 0, 0
     for heading in _WORD_HEADING, _LANGUAGE_HEADING:
         for top, (_, cells) in enumerate(rows[:_MOST_TITLES], 1):
             named = [at for at, cell in enumerate(cells) if heading.fullmatch(cell)]
@@ -121,8 +138,6 @@ def _word_column(path: PathLike, rows: list[Row]) -> tuple[int, int]:
                 return top, named[0]
             if len(cells) >= usual_width(rows[:SAMPLE]):
                 break
-    if all(NUMBER.fullmatch(cell) for _, cells in rows for cell in cells[1:]):  # words and their counts
-        return 0, 0
     row = next(row for row in rows if len(row.cells) > 1)
     raise FormatError(
         f"{place_of(path, row)} has several columns, {shown_cells(row)}: "
@@ -187,16 +202,26 @@ def read_series(path: PathLike, *, label_columns: int | None = None) -> Series:
             rows, delimiter, labels, numeric = _series_layout(path, "".join(lines[: 2 * SAMPLE]), label_columns)
             found = plain_matrix(lines[rows[0].line - 1 :], delimiter, labels)
             if found and found[1].shape[1] == len(labels) + len(numeric):
-                return _named(
-                    zip(*found[0], strict=True) if labels else [[]] * len(found[1]), found[1].take(numeric, 1)
-                )
+                names = zip(*found[0], strict=True) if labels else [[]] * len(found[1])
+                return _named(path, names, found[1].take(numeric, 1))
     rows, _, labels, numeric = _series_layout(path, text, label_columns)
     values = read_numbers(path, rows, numeric).astype(np.float32)
-    return _named(([cells[at] for at in labels if at < len(cells)] for _, cells in rows), values)
+    return _named(path, ([cells[at] for at in labels if at < len(cells)] for _, cells in rows), values)
 
 
-def _named(labels: Iterable[Sequence[str]], values: np.ndarray) -> Series:
-    return Series([" ".join(cells).strip() or str(number) for number, cells in enumerate(labels, 1)], values)
+def _named(path: PathLike, labels: Iterable[Sequence[str]], values: np.ndarray) -> Series:
+    names = [" ".join(cells).strip() or str(number) for number, cells in enumerate(labels, 1)]
+    return Series(*without_total(path, names, values))
+
+
+def without_total(path: PathLike, names: list[str], values: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """The rows above a spreadsheet's closing total. "total" is a word too, so the numbers must add up."""
+    if len(names) > 2 and _TOTAL.fullmatch(names[-1]):
+        sums = values[:-1].sum(axis=0, dtype=np.float64)
+        if np.linalg.norm(values[-1] - sums) < 0.02 * np.linalg.norm(sums):  # cells are saved as they are shown
+            warnings.warn(f"{path}: left out the last row, {names[-1]!r}, which adds up the others", stacklevel=4)
+            return names[:-1], values[:-1]
+    return names, values
 
 
 def _series_layout(path: PathLike, text: str, label_columns: int | None) -> tuple[list[Row], str, list[int], list[int]]:

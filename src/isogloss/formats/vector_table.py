@@ -17,7 +17,7 @@ from isogloss.formats.content import Content, Rows, check_dimension, check_finit
 from isogloss.formats.numerals import counts_up, mostly_numbers
 from isogloss.formats.source import HEAD_BYTES, Source
 from isogloss.formats.streams import encoding_of
-from isogloss.formats.tables import without_label_headings
+from isogloss.formats.tables import without_label_headings, without_total
 from isogloss.formats.word2vec_text import NUMBER
 from isogloss.progress import progress
 
@@ -134,7 +134,7 @@ def read(source: Source, limit: int | None) -> Content:
     data = "\n".join(map(str, written)).encode("latin-1")
     keys = data.decode(encoding_of(data, source.name)).split("\n")[: len(written)]
     check_finite(source.name, keys, vectors)
-    return Content(keys, vectors)
+    return Content(*without_total(source.name, keys, vectors))
 
 
 def _batches(file: Path, layout: _Layout) -> Iterator[tuple[list[str], np.ndarray]]:

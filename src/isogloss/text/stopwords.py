@@ -58,7 +58,7 @@ _LACKING = {
     veux veut voulons voulez veulent voulait voudrais voudrait voudrions voulu vouloir faut faudra faudrait fallait puis
     puisse puissent pourra pourront pourrais pourraient pouvaient dois devons devra devrait devraient devrions dire dis
     dit dirais faire faisons faisait fera oui non enfin ensuite notamment plutôt surtout vraiment seulement néanmoins
-    pourtant davantage presque environ voici voilà ailleurs lors dès afin selon parmi envers malgré monsieur madame""",
+    pourtant davantage presque environ voici voilà ailleurs lors dès selon parmi envers malgré monsieur madame""",
     "it": "quest",
     "nl": "werden zou zouden zullen welke zoals tussen tijdens",
 }
@@ -70,7 +70,8 @@ _CONTENT_WORDS = {
     "ru": "время времени год года году день жизнь имя люди мира человек",
 }
 _COMMENT = re.compile(r"(?:^|\s)[#|].*")  # the Snowball lists use the bar
-_TABLE_HEADER = re.compile(r'(?i)(?:.*[,;\t])?[ "]*word[ "]*(?:[,;\t].*)?')
+# A space after a comma shows a typed list, which may well hold "word".
+_TABLE_HEADER = re.compile(r'(?i)(?!.*[,;] )(?:.*[,;\t])?[ "]*word[ "]*(?:[,;\t].*)?')
 
 
 def languages() -> list[str]:
@@ -106,10 +107,12 @@ def stop_words(language: str) -> frozenset[str]:
 
 def read_list(path: PathLike) -> list[str]:
     """The lines of a file of stop words, each with any number of words; or a table's column headed `word`."""
-    from isogloss.formats.tables import read_words
+    from isogloss.formats.tables import is_table_name, read_words
 
     lines = [bare for line in read_text(path).splitlines() if (bare := _COMMENT.sub("", line).strip())]
-    return read_words(path, comment="#") if len(lines) > 1 and _TABLE_HEADER.fullmatch(lines[0]) else lines
+    if len(lines) < 2 or not _TABLE_HEADER.fullmatch(lines[0]) or (lines[0] == "word" and not is_table_name(path)):
+        return lines
+    return read_words(path, comment="#")
 
 
 def guess_language(counts: Mapping[str, float], *, likely: str | None = None) -> str | None:
