@@ -114,10 +114,14 @@ def test_a_map_of_topics_gives_each_a_colour(vectors, text):
     assert set(dots(plot.map(vectors, topics[0], method="pca"))) == set(topics[0].words)
 
 
-def test_a_shift_in_large_tables_aligns_only_their_frequent_words(vectors, turned, monkeypatch):
-    whole = dots(plot.shift(vectors, turned, vectors.index_to_key[-5]))
-    monkeypatch.setattr("isogloss.plot.spaces._ALIGNED", len(vectors) // 2)
-    assert dots(plot.shift(vectors, turned, vectors.index_to_key[-5])).keys() == whole.keys()
+@pytest.mark.parametrize("wider", [0, 1])
+def test_a_shift_shows_the_cosine_that_compare_lists(vectors, turned, wider):
+    sides = [vectors, turned]
+    sides[wider] = isogloss.KeyedVectors.from_arrays(sides[wider].words, np.pad(sides[wider].vectors, [(0, 0), (0, 3)]))
+    for shift in isogloss.compare(*sides, words=["cat", "apple"]):
+        ends = dots(plot.shift(*sides, shift.word))
+        move = np.linalg.norm(ends[f"{shift.word} (new)"] - ends[f"{shift.word} (old)"])
+        assert 1 - move**2 / 2 == pytest.approx(shift.similarity, abs=1e-3)
 
 
 def test_a_shift_leads_from_the_old_neighbours_to_the_new(vectors, turned, families):

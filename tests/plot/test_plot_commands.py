@@ -133,3 +133,8 @@ def test_word_files_as_people_save_them(tmp_path, encoding):
     assert read_words(path) == ["café", "New York", "NA"]
     path.write_bytes("Group;Word\r\ndrink;café\r\nDrink;tea\r\n;NA\r\n".encode(encoding))
     assert read_groups(path) == {"drink": ["café", "tea"], "(no group)": ["NA"]}
+
+
+def test_a_pair_takes_a_table_for_word_vectors_unless_told(cli, folder):
+    (folder / "v.csv").write_text(",word,V1,V2,V3,V4\n1,cat,1,5,9,2\n2,dog,8,2,0,1\n3,saw,3,1,4,1\n")
+    assert cli("plot", "pair", "v.csv", "cat", "dog", "-o", "out.html").code == 0

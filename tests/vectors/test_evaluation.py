@@ -116,3 +116,9 @@ def test_useless_files_are_named(planted, tmp_path):
         (tmp_path / "useless").write_text(text)
         with pytest.raises(error, match="useless"):
             evaluate_file(planted, tmp_path / "useless")
+
+
+def test_the_commands_spearman_is_scipys_where_ratings_and_scores_tie(planted, rng, tmp_path):
+    (tmp_path / "tied").write_text("".join(f"other{row % 7}\tstem1x\t{rng.integers(4)}\n" for row in range(30)))
+    [result] = evaluate_file(planted, tmp_path / "tied")
+    assert result.score == pytest.approx(planted.evaluate_word_pairs(tmp_path / "tied").spearman[0])

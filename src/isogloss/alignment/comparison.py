@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from isogloss.alignment.aligning import MIN_PRECISION, Vectors, as_vectors, check_precision, checked_seeds
-from isogloss.alignment.seeds import Seeds, identical_words
+from isogloss.alignment.seeds import identical_words
 from isogloss.errors import DataError, SettingError, UnknownWordError
 from isogloss.formats.keys import Key
 from isogloss.vectors.keyed import KeyedVectors
@@ -53,16 +53,14 @@ def compare(
     if (topn is not None and topn < 1) or neighbours < 0:
         raise SettingError(f"topn must be 1 or more and neighbours 0 or more, not {topn} and {neighbours}")
     old, new = as_vectors(old, "old"), as_vectors(new, "new")
-    shared = identical_words(old, new, None)
-    checked_seeds(shared._replace(pairs=shared.pairs[:_ANCHORS]))
-    pairs = shared.pairs
-
-    trust = np.ones(len(pairs))
-    if old.counts is not None and new.counts is not None:
-        counts = np.minimum(old.counts[pairs[:, 0]], new.counts[pairs[:, 1]])
-        order = np.argsort(-counts, kind="stable")
-        pairs, trust = pairs[order], counts[order] / (counts[order] + _HALF_TRUSTED_COUNT)
-    similarities = _similarities(old, new, shared._replace(pairs=pairs), min_precision)
+    overlay = Overlay(old, new, min_precision)
+    pairs, similarities = overlay.pairs, np.empty(len(overlay.pairs), np.float32)
+    for start in range(0, len(pairs), _BLOCK):
+        before, after = pairs[start : start + _BLOCK].T
+        similarities[start : start + _BLOCK] = np.vecdot(
+            overlay.project(old.vectors_at(before), 0), overlay.project(new.vectors_at(after), 1)
+        )
+    trust = 1 if overlay.counts is None else overlay.counts / (overlay.counts + _HALF_TRUSTED_COUNT)
     scores = _beyond_peers(1 - similarities) * trust
 
     chosen = np.argsort(-scores, kind="stable")
@@ -87,35 +85,43 @@ def _shared_rows(old: KeyedVectors, pairs: np.ndarray, words: Iterable[Key]) -> 
     return rows
 
 
-def _similarities(old: KeyedVectors, new: KeyedVectors, shared: Seeds, min_precision: float) -> np.ndarray:
-    """A rotation is fitted on frequent words and tested on others, then fitted again without those that moved most."""
-    from isogloss.alignment.maps import procrustes
+class Overlay:
+    """Two spaces, centred and rotated together. `pairs` holds each shared word's two rows, most frequent first.
 
-    if old.vector_size > new.vector_size:  # turn the narrower into the wider, which then needs no map
-        return _similarities(new, old, shared._replace(pairs=shared.pairs[:, ::-1]), min_precision)
-    sides, pairs = (old, new), shared.pairs
-    centres = [unit(side.vectors_at(rows)).mean(axis=0) for side, rows in zip(sides, pairs[:_ANCHORS].T, strict=True)]
+    A rotation is fitted on frequent words and tested on others, then fitted again without those that moved most.
+    """
 
-    def centred(some: np.ndarray) -> list[np.ndarray]:
-        return [
-            unit(unit(side.vectors_at(rows)) - centre)
-            for side, rows, centre in zip(sides, some.T, centres, strict=True)
-        ]
+    def __init__(self, old: KeyedVectors, new: KeyedVectors, min_precision: float) -> None:
+        from isogloss.alignment.maps import procrustes
 
-    before, after = centred(pairs[:_ANCHORS])
-    held_out, given = np.split(
-        np.random.default_rng(0).permutation(len(before)), [min(len(before) // 5, _MOST_HELD_OUT)]
-    )
-    turned = before @ procrustes(before[given], after[given]).source
-    found = top_k(turned[held_out], after, 1)[1][:, 0]
-    check_precision(float(np.mean(found == held_out)), len(held_out), shared, min_precision)
+        shared = identical_words(old, new, None)
+        checked_seeds(shared._replace(pairs=shared.pairs[:_ANCHORS]))
+        self.pairs, self.counts = shared.pairs, None
+        if old.counts is not None and new.counts is not None:
+            counts = np.minimum(old.counts[self.pairs[:, 0]], new.counts[self.pairs[:, 1]])
+            order = np.argsort(-counts, kind="stable")
+            self.pairs, self.counts = self.pairs[order], counts[order]
 
-    steady = np.argsort(-np.vecdot(turned, after))
-    if len(steady) > 2 * new.vector_size:  # else the rest would not pin the rotation down
-        steady = steady[: round(_STEADY * len(steady))]
-    rotation = procrustes(before[steady], after[steady]).source
-    blocks = (centred(pairs[start : start + _BLOCK]) for start in range(0, len(pairs), _BLOCK))
-    return np.concatenate([np.vecdot(before @ rotation, after) for before, after in blocks])
+        anchors = [unit(side.vectors_at(rows)) for side, rows in zip((old, new), self.pairs[:_ANCHORS].T, strict=True)]
+        self._centres = [rows.mean(axis=0) for rows in anchors]
+        self._turned = int(old.vector_size > new.vector_size)  # the narrower, so that the wider needs no map
+        narrow, wide = (unit(anchors[side] - self._centres[side]) for side in (self._turned, 1 - self._turned))
+        held_out, given = np.split(
+            np.random.default_rng(0).permutation(len(wide)), [min(len(wide) // 5, _MOST_HELD_OUT)]
+        )
+        turned = narrow @ procrustes(narrow[given], wide[given]).source
+        found = top_k(turned[held_out], wide, 1)[1][:, 0]
+        check_precision(float(np.mean(found == held_out)), len(held_out), shared, min_precision)
+
+        steady = np.argsort(-np.vecdot(turned, wide))
+        if len(steady) > 2 * wide.shape[1]:  # else the rest would not pin the rotation down
+            steady = steady[: round(_STEADY * len(steady))]
+        self._rotation = procrustes(narrow[steady], wide[steady]).source
+
+    def project(self, vectors: np.ndarray, side: int) -> np.ndarray:
+        """Vectors of the old space (0) or the new (1), as unit rows of the joint one."""
+        centred = unit(unit(vectors) - self._centres[side])
+        return centred @ self._rotation if side == self._turned else centred
 
 
 def _beyond_peers(distances: np.ndarray) -> np.ndarray:

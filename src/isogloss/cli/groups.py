@@ -42,15 +42,17 @@ class Scoring(NamedTuple):
 
 
 class Rows(NamedTuple):
-    rows: Annotated[str, Argument(help="Word vectors, or a .csv or .tsv table with a series on each row.")]
+    rows: Annotated[str, Argument(help="Word vectors, or a table with a series on each row.")]
     series: Annotated[bool, Option("--series", help="ROWS is a table of series, whatever its name.")] = False
     label_columns: Annotated[int | None, Option(help="How many of the table's first columns name the series.")] = None
     limit: Annotated[int | None, Option(min=1, help="Use only this many of the first rows.")] = None
 
-    def load(self) -> "isogloss.KeyedVectors":
+    def load(self, *, by_name: bool = True) -> "isogloss.KeyedVectors":
+        """With `by_name`, every .csv or .tsv file is a table of series."""
         from isogloss.association.series import load_series
+        from isogloss.formats.tables import is_table_name
 
-        if self.series or self.label_columns is not None or {".csv", ".tsv"} & set(Path(self.rows.lower()).suffixes):
+        if self.series or self.label_columns is not None or (by_name and is_table_name(self.rows)):
             return load_series(self.rows, label_columns=self.label_columns, limit=self.limit)
         return isogloss.load(self.rows, limit=self.limit)
 

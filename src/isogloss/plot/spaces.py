@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from isogloss.alignment.aligning import MIN_PRECISION, Vectors, align
+from isogloss.alignment.aligning import MIN_PRECISION, Vectors
+from isogloss.alignment.comparison import Overlay
 from isogloss.alignment.joint import Alignment
-from isogloss.alignment.retrieval import frequent_rows
 from isogloss.errors import SettingError
 from isogloss.formats.keys import Key
 from isogloss.plot.layout import layout, principal_plane
@@ -16,13 +16,11 @@ from isogloss.plot.palette import BLUE, INK, MUTED, ORANGE
 from isogloss.plot.panel import Panel
 from isogloss.plot.style import TOP, caption, legend_room, new_figure, shortened
 from isogloss.plot.words import as_vectors, check_count, language_names, most_frequent, resolve, telling_first
-from isogloss.vectors.keyed import KeyedVectors
 from isogloss.vectors.search import unit
 from isogloss.vectors.store import KEY_TYPES, several
 
 _MOST_PAIRS = 500
 _MOST_NEIGHBOURS = 50
-_ALIGNED = 30_000  # words
 
 
 def alignment(
@@ -86,16 +84,15 @@ def shift(
     before, after = (
         [other for other, _ in side.nearest([key], neighbours)[0]] for side, key in zip((old, new), keys, strict=True)
     )
-    old, new = _core(old, [keys[0], *before]), _core(new, [keys[1], *after])
-    joint = align(old, new, method="procrustes", min_precision=min_precision)
+    overlay = Overlay(old, new, min_precision)
     both = [other for other in before if other in after]
     before, after = ([other for other in side if other not in both] for side in (before, after))
 
-    def rows(of: list[Any], reverse: bool) -> np.ndarray:
-        return joint.project(of, reverse=reverse)
+    def rows(of: list[Any], side: int) -> np.ndarray:
+        return overlay.project((new if side else old).get_vectors(of), side)
 
-    ends = np.vstack([rows(keys[:1], False), rows(keys[1:], True)])
-    everything = np.vstack([ends, rows(before, False), rows(after, True), unit(rows(both, False) + rows(both, True))])
+    ends = np.vstack([rows(keys[:1], 0), rows(keys[1:], 1)])
+    everything = np.vstack([ends, rows(before, 0), rows(after, 1), unit(rows(both, 0) + rows(both, 1))])
     # Across is the move itself, so that its length is true; up is what varies most apart from it.
     move = unit(ends[1] - ends[0])
     across = everything @ move
@@ -116,12 +113,6 @@ def shift(
     sizes = np.array([15, 15] + [9] * (len(texts) - 2))
     panel.words(places, texts, groups, legend, sizes=sizes, bold=2, colours=[BLUE, ORANGE, MUTED])
     return figure
-
-
-def _core(vectors: KeyedVectors, keys: list[Any]) -> KeyedVectors:
-    """These keys, and the frequent words that a rotation is learnt from. Aligning a million would take a minute."""
-    own = [vectors.get_index(key) for key in keys if vectors.has_index_for(key)]
-    return vectors.selected(np.union1d(frequent_rows(vectors, _ALIGNED), np.array(own, int)))
 
 
 def _pairs(alignment: Alignment, words: Iterable[Any] | None) -> list[tuple[Any, Any]]:

@@ -226,7 +226,7 @@ def pair(
 ) -> Any:
     """Two vectors joined into one series, beside its Gramian Angular Field."""
     fitted = isogloss.SymmetryMetric.load(metric) if metric else None
-    return isogloss.plot.pair(table.load(), first, second, metric=fitted, title=title)
+    return isogloss.plot.pair(table.load(by_name=False), first, second, metric=fitted, title=title)
 
 
 @figure
