@@ -10,7 +10,7 @@ import pytest
 
 import isogloss
 from isogloss import association
-from isogloss.cli import commands, main
+from isogloss.cli import commands, program
 
 HEAVY = {"numba", "scipy", "sklearn", "plotly", "torch"}
 
@@ -44,7 +44,7 @@ def test_one_query_loads_no_heavy_library(query, rng, tmp_path):
 
 
 def test_help_lists_every_command_from_the_first_steps_on_and_cuts_no_line_short(cli):
-    assert sorted(main._ORDER) == [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    assert sorted(program._ORDER) == [module.name for module in pkgutil.iter_modules(commands.__path__)]
     top, figures = (cli(*group, "--help").out.partition("Commands:")[2] for group in ([], ["plot"]))
     assert re.findall(r"^  (\w+)", top, re.MULTILINE)[:3] == ["demo", "train", "similar"]
     assert "groups." in figures
@@ -56,3 +56,14 @@ def test_the_reference_has_every_public_name_and_command(cli):
     listed = re.findall(r"^  (\w+)", cli("--help").out.partition("Commands:")[2], re.MULTILINE)
     names = {*isogloss.__all__, *listed, *(f"plot.{name}" for name in isogloss.plot.__all__)}
     assert names <= set(re.findall(r"`([\w.]+)", page))
+
+
+def test_ctrl_c_while_the_program_loads_prints_no_traceback():
+    script = """
+import signal, sys
+sys.addaudithook(lambda event, about: event == "import" and about[0] == "typer" and signal.raise_signal(signal.SIGINT))
+from isogloss.cli.main import main
+main()
+"""
+    done = subprocess.run([sys.executable, "-c", script, "--help"], capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (130, b"")

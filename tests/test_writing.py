@@ -13,7 +13,7 @@ import pytest
 from typer.main import get_command
 
 import isogloss
-from isogloss.cli.main import build_app
+from isogloss.cli.program import build_app
 from isogloss.errors import FileError
 from isogloss.formats.atomic import check_writable, replacing
 
