@@ -82,6 +82,15 @@ def test_sizes_places_and_codes_are_not_taken_for_another_language(rng):
     assert classifier.predict(items).tolist() == [0, 1, 2] * 7
 
 
+def test_a_replaced_vector_is_not_answered_from_memory(languages, texts):
+    target = KeyedVectors.from_arrays(languages.target.words, languages.target.vectors.copy())
+    classifier = TextClassifier({"en": languages.source, "fr": target}, {"fr": languages.train}).fit(texts[0], texts[2])
+    word, other = texts[1][0].split()[0], texts[1][1].split()[0]
+    before = classifier.predict([word, other], "fr")
+    target[word] = target[other]
+    assert classifier.predict([word], "fr")[0] == before[1] != before[0]
+
+
 def test_a_token_that_holds_a_space_is_left_out_of_a_foreign_text(languages, texts, rng):
     size = languages.target.vector_size
     target = KeyedVectors.from_arrays(

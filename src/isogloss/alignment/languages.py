@@ -112,11 +112,12 @@ class _Translated(KeyedVectors):
 
     _alignment: Alignment
     _blends: dict[Any, np.ndarray]
+    _blended_at: list[np.ndarray]  # both languages' norms, which any change to a vector replaces
 
     @classmethod
     def of(cls, alignment: Alignment) -> "_Translated":
         self = cls(0)
-        vars(self).update(vars(alignment.original_target), _alignment=alignment, _blends={})
+        vars(self).update(vars(alignment.original_target), _alignment=alignment, _blends={}, _blended_at=[])
         return self
 
     @property
@@ -124,9 +125,11 @@ class _Translated(KeyedVectors):
         return self._alignment.original_source.vector_size
 
     def get_vectors(self, keys: Iterable[Any], norm: bool = True) -> np.ndarray:
-        if len(self._blends) > _MOST_REMEMBERED:
-            self._blends = {}
-        keys, blends, pivot = list(keys), self._blends, self._alignment.original_source
+        pivot = self._alignment.original_source
+        norms = [pivot.norms, self._alignment.original_target.norms]
+        if len(self._blends) > _MOST_REMEMBERED or list(map(id, norms)) != list(map(id, self._blended_at)):
+            self._blends, self._blended_at = {}, norms
+        keys, blends = list(keys), self._blends
         # A tokeniser may give a space, or several words as one, and their subwords would have no translation.
         new = self._alignment.translatable((key for key in keys if key not in blends), reverse=True)
         for start in range(0, len(new), _WORDS_AT_A_TIME):
