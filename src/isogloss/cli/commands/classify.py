@@ -102,7 +102,7 @@ def predict(
     texts = read.column(text_column)
     chances, usable = model.probabilities(texts, read.column(language_column) if language_column else language)
 
-    best, chances = chances.argmax(axis=1), chances.round(6)
+    best = chances.argmax(axis=1)
     added = {"predicted": model.classes_[best], "probability": chances.max(axis=1)}
     if probabilities:
         added |= {f"p({name})": column for name, column in zip(model.classes_, chances.T, strict=True)}
