@@ -102,10 +102,10 @@ class Overlay:
             order = np.argsort(-counts, kind="stable")
             self.pairs, self.counts = self.pairs[order], counts[order]
 
-        anchors = [unit(side.vectors_at(rows)) for side, rows in zip((old, new), self.pairs[:_ANCHORS].T, strict=True)]
-        self._centres = [rows.mean(axis=0) for rows in anchors]
+        sides, anchors = (old, new), self.pairs[:_ANCHORS].T
+        self._centres = [unit(side.vectors_at(rows)).mean(axis=0) for side, rows in zip(sides, anchors, strict=True)]
         self._turned = int(old.vector_size > new.vector_size)  # the narrower, so that the wider needs no map
-        narrow, wide = (unit(anchors[side] - self._centres[side]) for side in (self._turned, 1 - self._turned))
+        narrow, wide = (self._centred(sides[at].vectors_at(anchors[at]), at) for at in (self._turned, 1 - self._turned))
         held_out, given = np.split(
             np.random.default_rng(0).permutation(len(wide)), [min(len(wide) // 5, _MOST_HELD_OUT)]
         )
@@ -120,8 +120,11 @@ class Overlay:
 
     def project(self, vectors: np.ndarray, side: int) -> np.ndarray:
         """Vectors of the old space (0) or the new (1), as unit rows of the joint one."""
-        centred = unit(unit(vectors) - self._centres[side])
+        centred = self._centred(vectors, side)
         return centred @ self._rotation if side == self._turned else centred
+
+    def _centred(self, vectors: np.ndarray, side: int) -> np.ndarray:
+        return unit(unit(vectors) - self._centres[side])
 
 
 def _beyond_peers(distances: np.ndarray) -> np.ndarray:
