@@ -2,7 +2,8 @@
 
     python benchmarks/training.py [PART...]
 
-Parts: defaults seeds gensim-seeds shapes tiny subwords subwords-whole softmax threads scale first-run.
+Parts: defaults seeds gensim-seeds shapes tiny subwords subwords-whole softmax threads
+many-threads scale first-run.
 
 Every run is a new process. Its clock starts after the imports, and after a toy run has loaded our compiled kernels.
 """
@@ -54,6 +55,9 @@ def train_here(library, path, subwords=False, lists=False, scored=True, **option
         import gensim
     kind = getattr(gensim.models if library == "gensim" else isogloss, "FastText" if subwords else "Word2Vec")
     if library == "isogloss":
+        from isogloss.training import schedules
+
+        schedules.usable_cores = lambda: options["workers"]  # for `many_threads`
         kind(
             ["a toy run"] * 9,
             tokenizer=str.split,
@@ -159,6 +163,15 @@ def threads(folder):
         print_row(f"{name}, our one thread against two", *map(statistics.median, zip(*runs, strict=True)), ratios)
 
 
+def many_threads(folder):
+    """Quality alone. Threads that share a core wait their turn, so their copies go staler than on a large machine."""
+    for name, options in {"Skip-gram": {"sg": 1}, "CBOW": {}, "CBOW with subwords": {"subwords": True}}.items():
+        for workers in 16, 64:
+            print(
+                f"{name}, {workers} threads: {scores(train('isogloss', folder / 'all.txt', workers=workers, **options))}"
+            )
+
+
 def scale(folder):
     (folder / "tenfold.txt").write_bytes((folder / "all.txt").read_bytes() * 10)
     once = train("isogloss", folder / "all.txt", scored=False)
@@ -178,7 +191,7 @@ def first_run(folder):
 
 
 def main(names):
-    parts = [defaults, seeds, shapes, tiny, subwords, subwords_whole, softmax, threads, scale, first_run]
+    parts = [defaults, seeds, shapes, tiny, subwords, subwords_whole, softmax, threads, many_threads, scale, first_run]
     parts = [globals()[name.replace("-", "_")] for name in names] or parts
     print_header("numba", "gensim", "fasttext")
     with tempfile.TemporaryDirectory() as name:

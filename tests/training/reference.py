@@ -35,21 +35,21 @@ def skipgram(weights, windows, rate):
     )
 
 
-def cbow(weights, windows, rate, mean=True):
-    """Four words at a time, and the errors of four of their tiles at a time. Returns the loss."""
+def cbow(weights, batches, rate, mean=True):
+    """All of a batch's errors are worked out before anything changes. Returns the loss."""
     loss = 0
-    for first in range(0, len(windows), 4):
-        batch = [window for window in windows[first : first + 4] if len(window[0])]
-        before = [weights[context].sum(axis=0) / (len(context) if mean else 1) for context, _, _ in batch]
-        after = [row.copy() for row in before]
-        work = [(hidden, *tile) for hidden, window in zip(after, batch, strict=True) for tile in tiles(*window[1:])]
-        for some in (work[at : at + 4] for at in range(0, len(work), 4)):
-            errors = [slopes_and_loss(hidden, weights[outputs], signs) for hidden, outputs, signs in some]
-            for (hidden, outputs, _), (slopes, tile_loss) in zip(some, errors, strict=True):
-                joined, loss = hidden.copy(), loss + tile_loss
-                for output, slope in zip(outputs, slopes, strict=True):
+    for batch in batches:
+        windows = [window for window in batch if len(window[0])]
+        before = [weights[context].sum(axis=0) / (len(context) if mean else 1) for context, _, _ in windows]
+        errors = [
+            slopes_and_loss(row, weights[window[1]], window[2]) for row, window in zip(before, windows, strict=True)
+        ]
+        for (context, outputs, _), joined, (slopes, own_loss) in zip(windows, before, errors, strict=True):
+            hidden, loss = joined.copy(), loss + own_loss
+            for some, some_slopes in tiles(outputs, slopes):
+                start = hidden.copy()
+                for output, slope in zip(some, some_slopes, strict=True):
                     hidden += rate * slope * weights[output]
-                    weights[output] += rate * slope * joined
-        for (context, _, _), old, new in zip(batch, before, after, strict=True):
-            np.add.at(weights, context, (new - old) / (1 if mean else len(context)))
+                    weights[output] += rate * slope * start
+            np.add.at(weights, context, (hidden - joined) / (1 if mean else len(context)))
     return loss

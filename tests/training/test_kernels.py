@@ -3,7 +3,6 @@ import os
 import subprocess
 import sys
 from collections import Counter
-from functools import partial
 
 import numpy as np
 import pytest
@@ -15,6 +14,7 @@ from isogloss.training.kernels.alias import alias_table
 from isogloss.training.kernels.damping import merge_weight, settled
 from isogloss.training.kernels.huffman import huffman_paths
 from isogloss.training.kernels.plan import POOL_REUSE
+from isogloss.training.kernels.sweep import LARGEST_BATCH, SMALLEST_BATCH
 from isogloss.training.schedules import FreeRunning
 from isogloss.training.settings import Settings
 from tests.training import reference
@@ -51,6 +51,19 @@ class OneThread:
             windows.append((context, rows(plan.outputs[span]), plan.signs[span].astype(float)))
         return tally, windows
 
+    def reference(self, weights, windows):
+        """Train `weights` slowly on the last shard's windows, and return the loss."""
+        rate, plan = self.shards.rates[0], self.schedule.workers[0].plan
+        if self.model.sg:
+            return reference.skipgram(weights, windows, rate)
+        batches = [[]]
+        for word, window in enumerate(windows, int(np.argmax(plan.starts >= 0))):
+            is_grown = plan.lows[word] == plan.lows[word - 1] and plan.highs[word] >= plan.highs[word - 1]
+            if len(batches[-1]) >= (LARGEST_BATCH if is_grown else SMALLEST_BATCH):
+                batches.append([])
+            batches[-1].append(window)
+        return reference.cbow(weights, batches, rate, self.model.cbow_mean)
+
     def all_windows(self):
         return [window for number in range(len(self.shards.spans)) for window in self.step(number)[1] if len(window[0])]
 
@@ -77,8 +90,7 @@ def test_a_shard_matches_the_reference(shape, sg, rng):
     expected = matrix.astype(float)
 
     tally, windows = run.step(0)
-    train = reference.skipgram if sg else partial(reference.cbow, mean=shape.get("cbow_mean", 1))
-    loss = train(expected, windows, run.shards.rates[0])
+    loss = run.reference(expected, windows)
 
     assert len(windows) > 50
     assert_allclose(matrix, expected, atol=1e-4)
@@ -105,7 +117,7 @@ def test_a_word_trains_as_the_mean_of_its_parts_and_each_part_takes_its_change(s
     composed = np.vstack([[expected[rows].mean(axis=0) for rows in rows_of], expected[30:62]])
     before = composed.copy()
 
-    (reference.skipgram if sg else reference.cbow)(composed, run.step(0)[1], run.shards.rates[0])
+    run.reference(composed, run.step(0)[1])
     expected[30:60] = composed[30:60]
     for word, rows in enumerate(rows_of):
         np.add.at(expected, rows, composed[word] - before[word])
@@ -159,7 +171,7 @@ def test_a_sample_serves_a_few_words_and_no_two_have_the_same_negatives(negative
     run = OneThread([list(range(50_000))], negative=negative, sample=0, vector_size=1)
     drawn = np.array([outputs[1 : 1 + negative] for _, outputs, _ in run.step(0)[1]])
     assert np.median(np.unique(drawn, return_counts=True)[1]) == POOL_REUSE
-    assert negative < POOL_REUSE or len(np.unique(np.sort(drawn), axis=0)) == len(drawn)
+    assert negative == 1 or len(np.unique(np.sort(drawn), axis=0)) == len(drawn)
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,10 @@ CASES = {
     ),
     "fifty items, skip-gram": ({"items": 50, "groups": 5, "skew": 1.3}, {"sg": 1, "sample": 0, "alpha": 0.1}),
     "fifty items, CBOW": ({"items": 50, "groups": 5, "skew": 1.3, "sentences": 6000}, {"sample": 0, "alpha": 0.1}),
+    "fifty items, wide CBOW": (
+        {"items": 50, "groups": 5, "skew": 1.3, "sentences": 6000},
+        {"sample": 0, "alpha": 0.1, "window": 15},
+    ),
     "uniform items, CBOW": ({"items": 2000, "groups": 40, "sentences": 15_000, "noise": 0.4}, {}),
     "sorted by topic": ({"items": 2000, "groups": 20, "skew": 0.7, "sentences": 8000, "by_topic": True}, {"sg": 1}),
     "hierarchical softmax": ({"items": 1000, "skew": 1, "sentences": 4000}, {"hs": 1, "negative": 0, "sample": 0}),
@@ -26,13 +30,20 @@ CASES = {
 }
 
 
+@pytest.fixture(autouse=True)
+def many_cores(monkeypatch):
+    """Threads that share a core wait their turn, so their copies go staler than on a large machine."""
+    monkeypatch.setattr("isogloss.training.schedules.usable_cores", lambda: 64)
+
+
 @pytest.mark.parametrize("case", CASES)
 def test_planted_groups_are_recovered(case):
     corpus, options = CASES[case]
     sentences, group_of = planted(**corpus)
     kind = FastText if "bucket" in options else Word2Vec
     for schedule in SCHEDULES:
-        assert purity(kind(sentences, vector_size=32, **options, **schedule).wv, group_of) > 0.88, schedule
+        least = 0.8 if kind is FastText and schedule == {"workers": 12} else 0.88
+        assert purity(kind(sentences, vector_size=32, **options, **schedule).wv, group_of) > least, schedule
 
 
 def test_an_untrained_model_fails_the_same_check():

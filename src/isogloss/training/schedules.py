@@ -14,8 +14,8 @@ from isogloss.training.kernels.plan import Plan
 from isogloss.training.kernels.rows import LIST_SLACK
 from isogloss.training.kernels.shards import Worker, train_shards
 from isogloss.training.kernels.simd import LANES
-from isogloss.training.kernels.sweep import Objective, Workbench
-from isogloss.training.kernels.tile import MOST_INPUTS, OUTPUTS
+from isogloss.training.kernels.sweep import LARGEST_BATCH, Objective, Workbench
+from isogloss.training.kernels.tile import OUTPUTS
 from isogloss.training.threads import Team
 from isogloss.training.weights import aligned_rows
 
@@ -120,7 +120,7 @@ class _OnProcessor:
         pool = self.shard_size * sampler.negative
         slots = min(int(borrowed.sum()), lifetime * (words + self.shard_size * width)) + 1
         parts = int(np.diff(self.model.part_starts).max(initial=0)) + 1
-        hidden, copies = aligned_rows(2 * MOST_INPUTS, stride), aligned_rows(2 * slots, stride)
+        hidden, copies = aligned_rows(2 * LARGEST_BATCH, stride), aligned_rows(2 * slots, stride)
         self._rows += hidden, copies
 
         def zeros(size: int, dtype: type = np.int64) -> np.ndarray:
@@ -139,11 +139,13 @@ class _OnProcessor:
                 pool=zeros(pool),
             ),
             Workbench(
-                zeros(MOST_INPUTS * (2 * reach + LIST_SLACK)).reshape(MOST_INPUTS, -1),
-                np.ones(2 * reach, np.float32),
-                hidden.ctypes.data + 4 * stride * np.arange(2 * MOST_INPUTS).reshape(MOST_INPUTS, 2),
-                zeros(MOST_INPUTS * width // OUTPUTS),
-                zeros(LANES, np.float32),
+                context=zeros(2 * reach + LIST_SLACK),
+                begins=zeros(LARGEST_BATCH),
+                factors=zeros(3 * LARGEST_BATCH, np.float32).reshape(-1, 3),
+                hidden=hidden.ctypes.data + 4 * stride * np.arange(len(hidden)).reshape(-1, 2),
+                tile_inputs=zeros(LARGEST_BATCH * width // OUTPUTS),
+                steps=zeros(LARGEST_BATCH * width + LANES, np.float32),
+                losses=zeros(LANES, np.float32),
             ),
             Copies(
                 address=copies.ctypes.data,

@@ -9,9 +9,9 @@ from isogloss.training.kernels.randomness import GOLDEN, below, chance, random_b
 from isogloss.training.kernels.rows import touch
 from isogloss.training.kernels.tile import OUTPUTS
 
-# A sample of the noise distribution is a negative for POOL_REUSE words that stand _REUSE_GAP apart, while its row is
-# still in the core's cache. The words' other negatives differ, and no word's chance to be one changes.
-POOL_REUSE, _REUSE_GAP = 4, 7
+# A sample of the noise distribution is a negative for POOL_REUSE words, while its row is still in the core's cache.
+# Their other negatives differ, and no word's chance to be one changes.
+POOL_REUSE = 4
 
 
 class Sampler(NamedTuple):
@@ -74,10 +74,11 @@ def choose_windows(sampler: Sampler, plan: Plan, start: int, end: int, seed: int
         inputs[np.uint64(kept)], lows[np.uint64(kept)] = sampler.words[token, 1], sentence
         kept += chance(seed, place) < sampler.words[token, 0]
 
-    # The windows' sizes take turns from a random start: a word's is as random as ever, and the processor foresees it.
-    sentence_end, turn = kept, below(random_bits(~seed, start), sampler.window)
+    # The windows' sizes take turns from a random start. A word's is as random as ever, but the processor foresees it,
+    # and most windows start where the one before does.
+    sentence_end, turn = kept, below(random_bits(~seed, start), sampler.window) + 1
     for word in range(kept - 1, -1, -1):
-        turn = turn + 1 if turn < sampler.window else 1
+        turn = turn - 1 if turn > 1 else sampler.window
         sentence, reach = lows[np.uint64(word)], turn if sampler.shrink_windows else sampler.window
         lows[np.uint64(word)], highs[np.uint64(word)] = max(word - reach, sentence), min(word + reach + 1, sentence_end)
         sentence_end = word if word == sentence else sentence_end
@@ -85,10 +86,17 @@ def choose_windows(sampler: Sampler, plan: Plan, start: int, end: int, seed: int
 
 
 @helper
+def _reuse_gap(sampler: Sampler) -> np.uint64:
+    """How many new samples come between two uses of one: enough that the two words share little context."""
+    words = min(max(3 * sampler.window // 2, 7), 32)
+    return np.uint64(words * sampler.negative + POOL_REUSE - 1) // np.uint64(POOL_REUSE)
+
+
+@helper
 def samples_for(sampler: Sampler, words: int) -> np.int64:
     """How many samples a shard's first words draw on."""
-    draws = (words + (POOL_REUSE - 1) * _REUSE_GAP) * sampler.negative
-    return np.int64(np.uint64(draws + POOL_REUSE - 1) // np.uint64(POOL_REUSE))
+    draws, reuse = np.uint64(words * sampler.negative), np.uint64(POOL_REUSE)
+    return np.int64((draws + reuse - np.uint64(1)) // reuse + (reuse - np.uint64(1)) * _reuse_gap(sampler))
 
 
 @helper
@@ -126,7 +134,7 @@ def deal_outputs(sampler: Sampler, plan: Plan, first: int, last: int) -> None:
     """Give each word its targets and its draws from the pool, padded to whole tiles. One without context gets none."""
     pool, targets, outputs, signs = plan.pool, plan.targets, plan.outputs, plan.signs
     one, used, target = np.uint64(1), np.uint64(0), np.uint64(1)
-    negatives, reuse = np.uint64(sampler.negative), np.uint64(POOL_REUSE)
+    draw, reuse, gap = np.uint64(0), np.uint64(POOL_REUSE), _reuse_gap(sampler)
     for position in range(first, last):
         plan.starts[np.uint64(position)], padding = used, -sampler.negative - (sampler.negative > 0)
         if len(sampler.paths):
@@ -137,10 +145,9 @@ def deal_outputs(sampler: Sampler, plan: Plan, first: int, last: int) -> None:
         if sampler.negative:
             own = outputs[used] = targets[target]
             signs[used], used, target = 1, used + one, target + one
-            for draw in range(negatives):
-                turn = np.uint64(position - first) + draw % reuse * np.uint64(_REUSE_GAP)
-                other = outputs[used] = pool[(turn * negatives + draw) // reuse]
-                signs[used], used = -np.float32(other != own), used + one
+            for _ in range(sampler.negative):
+                other = outputs[used] = pool[draw // reuse + draw % reuse * gap]
+                signs[used], used, draw = -np.float32(other != own), used + one, draw + one
         for _ in range(padding % OUTPUTS):
             outputs[used], signs[used], used = targets[0], 0, used + one
         if plan.highs[np.uint64(position)] - plan.lows[np.uint64(position)] == 1:

@@ -160,6 +160,10 @@ def along(builder: ir.IRBuilder, stride: ir.Value, step: int = LANES) -> Iterato
     builder.position_at_end(after)
 
 
+def at_most(builder: ir.IRBuilder, value: ir.Value, limit: int) -> ir.Value:
+    return builder.select(builder.icmp_signed("<", value, _INDEX(limit)), value, _INDEX(limit))
+
+
 def by_case(builder: ir.IRBuilder, value: ir.Value, cases: range) -> Iterator[int]:
     """Emit the body of a `for` over this once for each case; at run time, `value` picks the one that runs."""
     done = builder.append_basic_block("case.end")
@@ -176,7 +180,6 @@ def by_case(builder: ir.IRBuilder, value: ir.Value, cases: range) -> Iterator[in
 def by_stretch(builder: ir.IRBuilder, stride: ir.Value, step: int = LANES) -> Iterator[list[ir.Value]]:
     """Cover a row in stretches of up to eight steps, each unrolled. Yields a stretch's offsets."""
     with along(builder, stride, 8 * step) as start:
-        left = builder.udiv(builder.sub(stride, start), _INDEX(step))
-        size = builder.select(builder.icmp_signed("<", left, _INDEX(8)), left, _INDEX(8))
+        size = at_most(builder, builder.udiv(builder.sub(stride, start), _INDEX(step)), 8)
         for steps in by_case(builder, size, range(1, 9)):
             yield [builder.add(start, _INDEX(number * step)) for number in range(steps)]

@@ -6,10 +6,12 @@ import numpy as np
 
 from isogloss.training.kernels import helper
 from isogloss.training.kernels.plan import Plan, Sampler, samples_for
-from isogloss.training.kernels.rows import copy_except, gather, prefetch, scatter
+from isogloss.training.kernels.rows import copy_except, prefetch
 from isogloss.training.kernels.tile import MOST_INPUTS, OUTPUTS, update, update_each
+from isogloss.training.kernels.windows import join_contexts, spread_changes
 
-_LOOKAHEAD = 8  # words
+_LOOKAHEAD = 12  # words
+SMALLEST_BATCH, LARGEST_BATCH = 4, 6  # words
 
 
 class Objective(NamedTuple):
@@ -19,12 +21,14 @@ class Objective(NamedTuple):
 
 
 class Workbench(NamedTuple):
-    """A thread's scratch space, for MOST_INPUTS words at a time."""
+    """A thread's scratch space. See `windows` for what CBOW keeps for each word of a batch."""
 
-    contexts: np.ndarray  # for each word, the addresses of its window's rows
-    ones: np.ndarray  # as many as a window has rows
-    hidden: np.ndarray  # for each word, the addresses of two rows: its joined context after and before the update
-    tile_inputs: np.ndarray  # for each tile of the words' outputs, the address of the joined context
+    context: np.ndarray  # addresses of a window's rows
+    begins: np.ndarray
+    factors: np.ndarray
+    hidden: np.ndarray
+    tile_inputs: np.ndarray  # for each tile of a batch's outputs, the address of the joined context
+    steps: np.ndarray  # one for each of those outputs
     losses: np.ndarray  # one register
 
 
@@ -34,13 +38,13 @@ def _fetch_word(sampler: Sampler, plan: Plan, word: int, last: int, stride: int)
     ahead = np.uint64(min(word + _LOOKAHEAD, last - 1))
     start, end = plan.starts[ahead], plan.starts[ahead + np.uint64(1)]
     prefetch(plan.outputs, start, end - start if len(sampler.paths) else 1, stride)
-    prefetch(plan.inputs, min(word + MOST_INPUTS + _LOOKAHEAD + min(sampler.window, 32), last), 1, stride)
+    prefetch(plan.inputs, min(word + LARGEST_BATCH + _LOOKAHEAD + min(sampler.window, 32), last), 1, stride)
 
 
 @helper
-def _fetch_samples(sampler: Sampler, plan: Plan, done: int, stride: int) -> None:
-    """Start fetching the samples that a later word is the first to draw, `done` words into the shard."""
-    start, end = samples_for(sampler, done + _LOOKAHEAD), samples_for(sampler, done + _LOOKAHEAD + 1)
+def _fetch_samples(sampler: Sampler, plan: Plan, done: int, words: int, stride: int) -> None:
+    """Start fetching the samples that that many later words are the first to draw, `done` words into the shard."""
+    start, end = samples_for(sampler, done + _LOOKAHEAD), samples_for(sampler, done + _LOOKAHEAD + words)
     if start < end:
         prefetch(plan.pool, start, end - start, stride)
 
@@ -55,11 +59,11 @@ def skipgram(
     sampler: Sampler, objective: Objective, plan: Plan, bench: Workbench, first: int, last: int, rate: float
 ) -> int:
     """Train on a plan whose rows have become addresses. Adds to `bench.losses`, and returns the predictions made."""
-    context, outputs, signs, stride = bench.contexts[0], plan.outputs, plan.signs, objective.stride
+    context, outputs, signs, stride = bench.context, plan.outputs, plan.signs, objective.stride
     predictions = 0
     for word in range(first, last):
         _fetch_word(sampler, plan, word, last, stride)
-        _fetch_samples(sampler, plan, word - first, stride)
+        _fetch_samples(sampler, plan, word - first, np.int64(1), stride)
         size = _context_size(plan, word)
         copy_except(context, plan.inputs, plan.lows[np.uint64(word)], size, word)
         predictions += size
@@ -70,33 +74,48 @@ def skipgram(
 
 
 @helper
+def _next_batch(
+    sampler: Sampler, objective: Objective, plan: Plan, bench: Workbench, first: int, last: int
+) -> np.int64:
+    """Describe the windows from word `first` on in `bench`, and return how many make a batch.
+
+    If it can, a batch ends before a window that does not grow out of the one before.
+    """
+    lows, highs, words = plan.lows, plan.highs, np.uint64(0)
+    for word in range(np.uint64(first), np.uint64(min(first + LARGEST_BATCH, last))):
+        before = word - np.uint64(words > 0)
+        is_grown = (words > 0) & (lows[word] == lows[before]) & (highs[word] >= highs[before])
+        if words >= SMALLEST_BATCH and not is_grown:
+            break
+        _fetch_word(sampler, plan, np.int64(word), last, objective.stride)
+        bench.begins[words] = highs[before] if is_grown else lows[word]
+        # As in gensim, each word takes the whole change of a mean, and its share of the change of a sum.
+        whole, share = np.float32(1), np.float32(1) / np.float32(max(_context_size(plan, word), 1))
+        factors = bench.factors[words]
+        factors[0], (factors[1], factors[2]) = is_grown, (share, whole) if objective.cbow_mean else (whole, share)
+        words += np.uint64(1)
+    return np.int64(words)
+
+
+@helper
 def cbow(
     sampler: Sampler, objective: Objective, plan: Plan, bench: Workbench, first: int, last: int, rate: float
 ) -> int:
-    """Like `skipgram`. The contexts of MOST_INPUTS words are joined before any of them is trained."""
-    outputs, signs, starts, stride = plan.outputs, plan.signs, plan.starts, objective.stride
-    contexts, ones, hidden, tile_inputs, losses = bench
-    predictions = 0
-    for batch in range(first, last, MOST_INPUTS):
-        words, tiles = min(MOST_INPUTS, last - batch), np.int64(0)
+    """Like `skipgram`, a batch of words at a time."""
+    inputs, highs, starts, stride = plan.inputs, plan.highs, plan.starts, objective.stride
+    _, begins, factors, hidden, tile_inputs, steps, losses = bench
+    predictions, batch = 0, first
+    while batch < last:
+        words, tiles = _next_batch(sampler, objective, plan, bench, batch, last), np.int64(0)
         for place in range(words):
-            word = batch + place
-            _fetch_word(sampler, plan, word, last, stride)
-            size = _context_size(plan, word)
-            if size:
-                copy_except(contexts[place], plan.inputs, plan.lows[np.uint64(word)], size, word)
-                gather(hidden[place], contexts[place], size, 1 / size if objective.cbow_mean else 1.0, stride)
-                predictions += 1
-            while starts[batch] + tiles * OUTPUTS < starts[np.uint64(word + 1)]:
-                tile_inputs[tiles] = hidden[place, 0]
+            predictions += _context_size(plan, batch + place) > 0
+            while starts[batch] + tiles * OUTPUTS < starts[np.uint64(batch + place + 1)]:
+                tile_inputs[np.uint64(tiles)] = hidden[place, 0]
                 tiles += 1
-        for tile in range(0, tiles, MOST_INPUTS):
-            count, start = min(tiles - tile, MOST_INPUTS), starts[batch] + tile * OUTPUTS
-            update_each(tile_inputs, tile, count, outputs, signs, start, rate, stride, losses)
-        for place in range(words):
-            _fetch_samples(sampler, plan, batch + place - first, stride)
-            size = _context_size(plan, batch + place)
-            if size:
-                # As in gensim, each word takes the whole change of a mean, and its share of the change of a sum.
-                scatter(hidden[place], contexts[place], ones, size, 1.0 if objective.cbow_mean else 1 / size, stride)
+        if tiles:
+            join_contexts(inputs, highs, batch, words, begins, factors, hidden, stride)
+            update_each(tile_inputs, tiles, plan.outputs, plan.signs, starts[batch], rate, stride, losses, steps)
+            _fetch_samples(sampler, plan, batch - first, words, stride)
+            spread_changes(inputs, highs, batch, words, begins, factors, hidden, stride)
+        batch += words
     return predictions

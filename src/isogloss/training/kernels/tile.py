@@ -1,17 +1,16 @@
 """The one update of word2vec: a few input rows against six output rows, in registers."""
 
 import math
-from collections.abc import Sequence
 
 from llvmlite import ir
 
 from isogloss.training.kernels.intrinsics import ARRAY, FLOAT, INDEX, emitted, rows_at
-from isogloss.training.kernels.simd import LANES, Floats, Lanes, along, by_case, splat, sum_each, zeroed, zeros
+from isogloss.training.kernels.simd import LANES, Floats, Lanes, along, at_most, by_case, splat, sum_each, zeroed, zeros
 
 OUTPUTS = 6
 # Errors are worked out afresh after this many inputs. More at once overshoot on small, skewed vocabularies.
 MOST_INPUTS = 4
-_INPUTS_PER_REGISTER = LANES // OUTPUTS
+_PER_REGISTER = LANES // OUTPUTS  # inputs whose scores fit in one
 _LOG1P_OVER_X = [0.99999059, -0.49931465, 0.32484958, -0.20907954, 0.10013973, -0.02344366]  # on [0, 1]
 
 
@@ -37,53 +36,35 @@ def _logistic(scores: Lanes, signs: Lanes) -> tuple[Lanes, Lanes]:
     return loss, slope
 
 
-def _in_registers(inputs: int) -> list[range]:
-    """The inputs' numbers, in groups whose scores fill one register."""
-    return [range(inputs)[first : first + _INPUTS_PER_REGISTER] for first in range(0, inputs, _INPUTS_PER_REGISTER)]
-
-
-def _repeated(signs: Lanes, period: int, inputs: int) -> Lanes:
-    """The first `period` signs over and over, for the scores of that many inputs, and then zeros."""
+def _steps(scores: Lanes, signs: Lanes, inputs: int, period: int, rate: ir.Value, losses: Floats) -> Lanes:
+    """How far that many inputs and their outputs move towards each other. The first `period` signs repeat."""
     order = [lane % period if lane < inputs * OUTPUTS else LANES for lane in range(LANES)]
-    return signs.shuffled(order, zeros(signs.builder))
-
-
-class _Steps:
-    """How far each input and each of its outputs move towards each other. Adds up the loss on the way."""
-
-    def __init__(self, scores: Sequence[Lanes], signs: Sequence[Lanes], rate: ir.Value, losses: Floats) -> None:
-        self._steps = Floats.on_stack(losses.builder, len(scores))
-        for group, (score, sign) in enumerate(zip(scores, signs, strict=True)):
-            loss, slope = _logistic(score, sign)
-            self._steps[group * LANES] = slope * splat(losses.builder, rate)
-            losses[0] = losses[0] + loss
-
-    def between(self, number: int, column: int) -> Lanes:
-        group, place = divmod(number, _INPUTS_PER_REGISTER)
-        return self._steps.broadcast(group * LANES + place * OUTPUTS + column)
+    loss, slope = _logistic(scores, signs.shuffled(order, zeros(losses.builder)))
+    losses[0] = losses[0] + loss
+    return slope * splat(losses.builder, rate)
 
 
 def _descend(
-    builder: ir.IRBuilder, inputs: dict[int, Floats], outputs: list[Floats], steps: _Steps, stride: ir.Value
+    builder: ir.IRBuilder, inputs: list[Floats], outputs: list[Floats], steps: Floats, stride: ir.Value
 ) -> None:
+    def step(number: int, column: int) -> Lanes:
+        return steps.broadcast(number * OUTPUTS + column)
+
     with along(builder, stride) as k:
-        xs = {number: row[k] for number, row in inputs.items()}
-        changes = {number: zeros(builder) for number in inputs}
+        xs = [row[k] for row in inputs]
+        changes = [zeros(builder) for _ in inputs]
         # Each row is read again just before it is written, so that one which is named twice keeps both changes.
         for column, output in enumerate(outputs):
             y = moved = output[k]
-            for number, x in xs.items():
-                changes[number] = steps.between(number, column) * y + changes[number]
-                moved = steps.between(number, column) * x + moved
+            for number, x in enumerate(xs):
+                changes[number] = step(number, column) * y + changes[number]
+                moved = step(number, column) * x + moved
             output[k] = moved
-        for number, row in inputs.items():
-            row[k] = row[k] + changes[number]
+        for target, change in zip(inputs, changes, strict=True):
+            target[k] = target[k] + change
 
 
-_UPDATE = ARRAY, INDEX, INDEX, ARRAY, ARRAY, INDEX, FLOAT, INDEX, ARRAY
-
-
-@emitted(*_UPDATE)
+@emitted(ARRAY, INDEX, INDEX, ARRAY, ARRAY, INDEX, FLOAT, INDEX, ARRAY)
 def update(builder: ir.IRBuilder, *arguments: ir.Value) -> None:
     """update(inputs, first, count, outputs, signs, start, rate, stride, losses)
 
@@ -93,32 +74,34 @@ def update(builder: ir.IRBuilder, *arguments: ir.Value) -> None:
     inputs, first, count, outputs, signs, start, rate, stride, losses = arguments
     for size in by_case(builder, count, range(1, MOST_INPUTS + 1)):
         xs, ys = rows_at(builder, inputs, first, size), rows_at(builder, outputs, start, OUTPUTS)
-        groups = _in_registers(size)
-        scores = [sum_each(_products(builder, [xs[number] for number in group], ys, stride)) for group in groups]
-        wanted = [_repeated(Floats(builder, signs)[start], OUTPUTS, len(group)) for group in groups]
-        _descend(builder, dict(enumerate(xs)), ys, _Steps(scores, wanted, rate, Floats(builder, losses)), stride)
+        groups = {at * OUTPUTS: xs[at : at + _PER_REGISTER] for at in range(0, size, _PER_REGISTER)}
+        scores = {at: sum_each(_products(builder, group, ys, stride)) for at, group in groups.items()}
+        steps, wanted = Floats.on_stack(builder, len(groups)), Floats(builder, signs)[start]
+        for at, group in groups.items():
+            steps[at] = _steps(scores[at], wanted, len(group), OUTPUTS, rate, Floats(builder, losses))
+        _descend(builder, xs, ys, steps, stride)
 
 
-@emitted(*_UPDATE)
+@emitted(ARRAY, INDEX, ARRAY, ARRAY, INDEX, FLOAT, INDEX, ARRAY, ARRAY)
 def update_each(builder: ir.IRBuilder, *arguments: ir.Value) -> None:
-    """`update`, where each input has outputs of its own, after those of the one before.
+    """update_each(inputs, count, outputs, signs, start, rate, stride, losses, steps)
 
-    A lone input would leave the processor idle while its errors are worked out.
+    `update`, where each input has outputs of its own, after those of the one before. All the steps are worked out
+    first, since a lone input would leave the processor waiting for its own. `steps` is scratch space.
     """
-    inputs, first, count, outputs, signs, start, rate, stride, losses = arguments
+    inputs, count, outputs, signs, start, rate, stride, losses, steps = arguments
 
-    def own(number: int) -> ir.Value:
-        return builder.add(start, start.type(number * OUTPUTS))
+    def tile(number: ir.Value) -> tuple[list[Floats], list[Floats]]:
+        own = builder.add(start, builder.mul(number, number.type(OUTPUTS)))
+        return rows_at(builder, inputs, number, 1), rows_at(builder, outputs, own, OUTPUTS)
 
-    def tile(number: int) -> tuple[list[Floats], list[Floats]]:
-        place = builder.add(first, first.type(number))
-        return rows_at(builder, inputs, place, 1), rows_at(builder, outputs, own(number), OUTPUTS)
-
-    for size in by_case(builder, count, range(1, MOST_INPUTS + 1)):
-        groups = _in_registers(size)
-        scores = [sum_each([sums for n in group for sums in _products(builder, *tile(n), stride)]) for group in groups]
-        wanted = [_repeated(Floats(builder, signs)[own(group[0])], LANES, len(group)) for group in groups]
-        steps = _Steps(scores, wanted, rate, Floats(builder, losses))
-        for number in range(size):
-            (x,), ys = tile(number)
-            _descend(builder, {number: x}, ys, steps, stride)
+    with along(builder, count, _PER_REGISTER) as first:
+        at, left = builder.mul(first, first.type(OUTPUTS)), at_most(builder, builder.sub(count, first), _PER_REGISTER)
+        for size in by_case(builder, left, range(1, _PER_REGISTER + 1)):
+            tiles = [tile(builder.add(first, first.type(number))) for number in range(size)]
+            scores = sum_each([sums for xs, ys in tiles for sums in _products(builder, xs, ys, stride)])
+            wanted = Floats(builder, signs)[builder.add(start, at)]
+            Floats(builder, steps)[at] = _steps(scores, wanted, size, LANES, rate, Floats(builder, losses))
+    with along(builder, count, 1) as number:
+        own_steps = Floats(builder, builder.gep(steps, [builder.mul(number, number.type(OUTPUTS))]))
+        _descend(builder, *tile(number), own_steps, stride)
