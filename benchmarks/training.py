@@ -2,8 +2,8 @@
 
     python benchmarks/training.py [PART...]
 
-Parts: defaults seeds gensim-seeds shapes tiny subwords subwords-whole softmax threads
-many-threads scale first-run.
+Parts: defaults cbow seeds gensim-seeds shapes tiny subwords subwords-whole softmax threads
+many-threads untuned commands scale first-run.
 
 Every run is a new process. Its clock starts after the imports, and after a toy run has loaded our compiled kernels.
 """
@@ -18,8 +18,10 @@ import sys
 import tempfile
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 from harness import DATA, print_header, print_row, timed
 
 from isogloss.devices import usable_cores
@@ -167,9 +169,50 @@ def many_threads(folder):
     """Quality alone. Threads that share a core wait their turn, so their copies go staler than on a large machine."""
     for name, options in {"Skip-gram": {"sg": 1}, "CBOW": {}, "CBOW with subwords": {"subwords": True}}.items():
         for workers in 16, 64:
-            print(
-                f"{name}, {workers} threads: {scores(train('isogloss', folder / 'all.txt', workers=workers, **options))}"
-            )
+            run = train("isogloss", folder / "all.txt", workers=workers, **options)
+            print(f"{name}, {workers} threads: {scores(run)}", flush=True)
+
+
+def untuned(folder):
+    """Corpora that no setting was chosen on."""
+    with gzip.open(DATA / "parallel/europarl.en-de.tsv.gz", "rt") as pairs:
+        (folder / "german.txt").write_text("".join(line.split("\t")[1] for line in pairs))
+    random = np.random.default_rng(0)
+    visits = (1_200_000 ** random.random((500_000, 20))).astype(int)  # by Zipf's law
+    visits[:, :2] = random.permutation(1_000_000).reshape(-1, 2)
+    with (folder / "visits.txt").open("w") as lines:
+        lines.writelines(
+            " ".join(f"https://example.org/каталог/item/{n}" for n in row) + "\n" for row in visits.tolist()
+        )
+    jobs = {
+        "Lee corpus": (DATA / "documents/lee_background.cor", {}),
+        "German": (folder / "german.txt", {}),
+        "German, 768 dimensions": (folder / "german.txt", {"vector_size": 768}),
+        "a million long keys": (folder / "visits.txt", {"min_count": 1, "vector_size": 64, "epochs": 2}),
+    }
+    for name, sg in OBJECTIVES.items():
+        for work, (path, options) in jobs.items():
+            beside_gensim(f"{name}, {work}", path, sg=sg, scored=False, **options)
+
+
+def commands(folder):
+    """Whole processes, from starting Python to a saved file."""
+    script = "import gensim, sys; gensim.models.Word2Vec(corpus_file=sys.argv[1], workers={}).wv.save(sys.argv[2])"
+    for path in DATA / "documents/lee_background.cor", folder / "slice.txt":
+        peer = [sys.executable, "-c", script.format(usable_cores()), path, folder / "peer"]
+        ours = [sys.executable, "-m", "isogloss", "train", path, "--pretokenized", "-o", folder / "v.safetensors"]
+        runs = [
+            [timed(partial(subprocess.run, line, capture_output=True, check=True))[0] for line in (peer, ours)]
+            for _ in range(3)
+        ]
+        print_row(f"`isogloss train`, {path.name}", *map(statistics.median, zip(*runs, strict=True)))
+
+
+def cbow(folder):
+    """gensim's time varies most here, so the two take turns."""
+    runs = [[train(library, folder / "all.txt")["seconds"] for library in ("gensim", "isogloss")] for _ in range(5)]
+    ratios = ", ".join(f"{peer / ours:.1f}" for peer, ours in runs)
+    print_row("CBOW, medians of five", *map(statistics.median, zip(*runs, strict=True)), ratios)
 
 
 def scale(folder):
@@ -191,7 +234,22 @@ def first_run(folder):
 
 
 def main(names):
-    parts = [defaults, seeds, shapes, tiny, subwords, subwords_whole, softmax, threads, many_threads, scale, first_run]
+    parts = [
+        defaults,
+        cbow,
+        seeds,
+        shapes,
+        tiny,
+        subwords,
+        subwords_whole,
+        softmax,
+        threads,
+        many_threads,
+        untuned,
+        commands,
+        scale,
+        first_run,
+    ]
     parts = [globals()[name.replace("-", "_")] for name in names] or parts
     print_header("numba", "gensim", "fasttext")
     with tempfile.TemporaryDirectory() as name:
