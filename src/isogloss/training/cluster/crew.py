@@ -1,6 +1,6 @@
 """The Dask workers that hold a corpus, and what to do when one is lost."""
 
-import importlib.metadata
+import pkgutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -133,11 +133,8 @@ class Crew:
         self._is_whole = True
 
     def _check_versions(self, workers: list[str]) -> None:
-        found = (
-            self.client.run(importlib.metadata.version, "isogloss", workers=workers, on_error="return")
-            if workers
-            else {}
-        )
+        ask = pkgutil.resolve_name, "isogloss:__version__"  # none of our functions, which a worker may lack
+        found = self.client.run(*ask, workers=workers, on_error="return") if workers else {}
         for worker, version in found.items():
             if version != isogloss.__version__ and not isinstance(version, OSError):  # a lost worker is seen later
                 has = f"isogloss {version}" if isinstance(version, str) else "no isogloss"
