@@ -388,3 +388,10 @@ def test_a_looked_up_vector_is_float32_and_cannot_change_the_matrix(dtype):
 def test_missing_counts_are_explained(ours):
     with pytest.raises(KeyError, match="fvocab"):
         ours.get_vecattr("w1", "count")
+
+
+def test_half_precision_does_not_hide_nan_or_infinity():
+    values = np.array([[1, -65504], [np.nan, 2], [-np.inf, 6e-8]], np.float16)
+    vectors = KeyedVectors.from_arrays(["a", "b", "c"], values)
+    for rows in [0], [0, 1], [2]:
+        np.testing.assert_array_equal(vectors.vectors_at(rows), values[rows].astype(np.float32))

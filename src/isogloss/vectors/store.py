@@ -283,7 +283,10 @@ class VectorStore:
         """A float32 copy of these rows."""
         matrix = self._vectors
         # `take` is faster, but first copies the whole of a matrix that is not in one aligned piece.
-        return widened(matrix.take(rows, 0) if matrix.flags.c_contiguous and matrix.flags.aligned else matrix[rows])
+        taken = matrix.take(rows, 0) if matrix.flags.c_contiguous and matrix.flags.aligned else matrix[rows]
+        if taken.dtype == np.float16 and (taken.view(np.uint16) & 0x7FFF).max(initial=0) >= 0x7C00:
+            return taken.astype(np.float32)  # `widened` would make a number of NaN or infinity
+        return widened(taken)
 
     def _infer(self, unseen: list[Any]) -> np.ndarray:
         infers = self.infers_unseen_words
