@@ -319,3 +319,11 @@ def test_training_holds_the_finished_vectors_once():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3.5 * model.wv.vectors.nbytes  # inputs, outputs and the vectors
+
+
+def test_another_corpus_with_the_same_words_in_another_order_is_numbered_afresh():
+    model = Word2Vec(min_count=1, sample=0, vector_size=4)
+    model.build_vocab([list("abcd")])
+    before = model.wv.vectors.copy()
+    model.train([["c", "d", "x", "y"]] * 50, epochs=2)
+    assert (model.wv.vectors != before).any(axis=1).tolist() == [False, False, True, True]

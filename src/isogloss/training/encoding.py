@@ -12,11 +12,11 @@ from isogloss.progress import progress
 from isogloss.text.segmentation import check_segmented
 from isogloss.text.splitter import Splitter, Tokenizer
 from isogloss.training.corpus import Corpus, CorpusWriter, writing_corpus
-from isogloss.training.kernels.chunks import Chunks, add_new, expand, look_up
+from isogloss.training.kernels.chunks import Chunks, add_new, enlarged, expand, look_up
 from isogloss.training.sources import BLOCK, blocks_of, lines_of, read_pieces
 from isogloss.training.threads import Team
 
-_MOST_CHUNKS = (2 << 20) - 2  # remembered at once, in a table twice as long
+_MOST_CHUNKS, _MOST_BYTES = 2_000_000, 1 << 27  # remembered at once
 
 
 def encode_files(files: list[PathLike], splitter: Splitter, workers: int) -> Corpus:
@@ -85,33 +85,42 @@ class _ChunkMemory:
 
     def __init__(self, tokenize: Tokenizer, writer: CorpusWriter) -> None:
         self._tokenize, self._writer = tokenize, writer
-        self._forget(0)
+        self._forget()
 
-    def _forget(self, size: int) -> None:
-        """Start afresh, with room for at least `size` bytes of distinct chunks."""
-        self._room = min(size // 2, _MOST_CHUNKS) + 1
+    def _forget(self) -> None:
         self._chunks = Chunks(
-            table=np.zeros((2 << self._room.bit_length(), 2), np.int64),
-            text=np.empty(size, np.uint8),
-            text_starts=np.zeros(self._room + 1, np.int32),
-            token_starts=np.zeros(self._room + 1, np.int32),
-            tokens=np.zeros(size + 1, np.uint32),
+            table=np.zeros((1, 2), np.int64),
+            text=np.empty(0, np.uint8),
+            text_starts=np.zeros(2, np.int32),
+            token_starts=np.zeros(2, np.int32),
+            tokens=np.zeros(1, np.uint32),
         )
         self._known = self._chunks.token_starts[1] = 1  # the line end, whose one token is 0
 
     def number(self, block: bytes, team: Team) -> tuple[Chunks, list[np.ndarray]]:
         """The numbers of a block's chunks, in parts, and the memory that has their tokens."""
-        text, used = self._chunks.text, self._chunks.text_starts[self._known]
-        if self._known + len(block) // 2 > self._room or used + len(block) > len(text):
-            self._forget(16 * len(block))
+        if self._known > _MOST_CHUNKS or self._chunks.text_starts[self._known] > _MOST_BYTES:
+            self._forget()
         padded = block + bytes(8)
         data, octets = np.frombuffer(padded, np.uint8), np.ndarray(len(block) + 1, "<i8", padded, strides=(1,))
         edges = [block.rfind(b" ", 0, len(block) * member // team.size) + 1 for member in range(team.size)]
         parts = list(pairwise([*edges, len(block)]))
         found = team.each(lambda member: look_up(self._chunks, data, octets, *parts[member]))
         for numbers in found:
+            self._make_room(self._known + int(np.count_nonzero(numbers < 0)), len(block))
             self._learn(add_new(self._chunks, data, octets, numbers, self._known))
         return self._chunks, found
+
+    def _make_room(self, chunks: int, more_bytes: int) -> None:
+        """For that many chunks in all. The table stays at most half full."""
+        table, text, text_starts, token_starts, tokens = self._chunks
+        self._chunks = Chunks(
+            table if len(table) >= 2 * chunks else enlarged(table, 2 << chunks.bit_length()),
+            _at_least(text, int(text_starts[self._known]) + more_bytes),
+            _at_least(text_starts, chunks + 1),
+            _at_least(token_starts, chunks + 1),
+            tokens,
+        )
 
     def _learn(self, known: int) -> None:
         chunks, first = self._chunks, self._known
@@ -123,5 +132,10 @@ class _ChunkMemory:
         start = chunks.token_starts[first]
         chunks.token_starts[first + 1 : known + 1] = start + np.array(ends, np.int32)
         numbers = map(self._writer.numbers.__getitem__, words)
+        chunks = self._chunks = chunks._replace(tokens=_at_least(chunks.tokens, int(start) + len(words)))
         chunks.tokens[start : start + len(words)] = np.fromiter(numbers, np.uint32)
         self._known = known
+
+
+def _at_least(array: np.ndarray, size: int) -> np.ndarray:
+    return array if len(array) >= size else np.pad(array, (0, size))

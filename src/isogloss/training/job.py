@@ -1,6 +1,6 @@
 """One call of `train`, as the tables that any schedule works from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
 from typing import NamedTuple
@@ -37,6 +37,8 @@ class Job:
     keep: np.ndarray  # each word's chance to survive subsampling
     weights: Weights
     words_before: int  # trained by earlier calls, whose random choices this one must not repeat
+    # The words' tokens, if this is the corpus that they were chosen from.
+    likely_tokens: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -47,7 +49,14 @@ class Job:
     @cached_property
     def word_of_token(self) -> np.ndarray:
         """-1 for a token outside the vocabulary."""
-        return np.fromiter(map(self.vocabulary.key_to_index.get, self.corpus.keys, repeat(-1)), np.int64)
+        keys = self.corpus.keys
+        tokens = self.likely_tokens[self.likely_tokens < len(keys)]
+        # Checking the guess is many times as fast as indexing the vocabulary and looking up every key.
+        if [keys[token] for token in tokens.tolist()] != self.vocabulary.index_to_key:
+            return np.fromiter(map(self.vocabulary.key_to_index.get, keys, repeat(-1)), np.int64)
+        words = np.full(len(keys), -1)
+        words[tokens] = np.arange(len(tokens))
+        return words
 
     def kept(self, token_counts: np.ndarray) -> np.ndarray:
         """How often each word is trained, on average, in text with these tokens."""

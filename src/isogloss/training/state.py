@@ -41,6 +41,7 @@ class ModelState:
         self.losses: list[float] = []
         self._keep = np.empty(0)
         self._keys: list[Any] = []  # in the order that the output rows have
+        self._tokens = np.empty(0, np.int64)  # see `Job.likely_tokens`
         self._weights: Weights | None = None
 
     def __repr__(self) -> str:
@@ -52,11 +53,13 @@ class ModelState:
         if not len(chosen) and not (update and counts.any()):
             raise no_words_error(counts, settings)
         earlier = self._checked_rows(settings) if update else {}
-        index = dict(self.wv.key_to_index) if update else {}
-        old = len(index)
-        rows = np.array([index.setdefault(keys[place], len(index)) for place in chosen.tolist()], np.int64)
+        words, rows, old = [keys[place] for place in chosen.tolist()], np.arange(len(chosen)), 0
+        if update:
+            index, old = dict(self.wv.key_to_index), len(self.wv)
+            rows = np.array([index.setdefault(word, len(index)) for word in words], np.int64)
+            words = list(index)
 
-        weights = Weights(len(index), settings)
+        weights = Weights(len(words), settings)
         weights.randomize("inputs", settings.seed, self.workers)
         if "ngrams" not in earlier:
             weights.randomize("ngrams", settings.seed, self.workers)
@@ -64,10 +67,11 @@ class ModelState:
         weights.take(earlier)
 
         def grown(values: np.ndarray) -> np.ndarray:
-            return np.concatenate([values[:old], np.zeros(len(index) - old, values.dtype)])
+            return np.concatenate([values[:old], np.zeros(len(words) - old, values.dtype)])
 
         attributes = {"count": np.empty(0, np.int64)} | self.wv.expandos
-        self.wv.index_to_key = self._keys = list(index)
+        self.wv.index_to_key = self._keys = words
+        self._tokens = chosen
         self.wv.expandos = {name: grown(values) for name, values in attributes.items()}
         self.wv.expandos["count"][rows] += counts[chosen]
         self._keep = grown(self._keep)

@@ -172,7 +172,7 @@ class Trainable(ModelState):
             weights = Weights(len(self.wv), settings)
         weights.take(rows)
         del rows  # or the old vectors would outlive the new
-        job = Job(settings, corpus, self.wv, self._keep, weights, self.words_trained)
+        job = Job(settings, corpus, self.wv, self._keep, weights, self.words_trained, self._tokens)
         job.check()
         self.epochs, self.alpha, self.min_alpha = settings.epochs, settings.alpha, settings.min_alpha
         self._run(job, callbacks or self.callbacks)

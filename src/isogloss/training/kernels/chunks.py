@@ -34,14 +34,14 @@ def _key(octets: np.ndarray, start: int, length: int) -> np.int64:
 
 
 @helper
-def _home(chunks: Chunks, key: int) -> np.uint64:
-    return (np.uint64(key) * GOLDEN) >> np.uint64(40) & np.uint64(len(chunks.table) - 1)
+def _home(table: np.ndarray, key: int) -> np.uint64:
+    return (np.uint64(key) * GOLDEN) >> np.uint64(40) & np.uint64(len(table) - 1)
 
 
 @helper
 def _probe(chunks: Chunks, data: np.ndarray, key: int, start: int, length: int) -> np.uint64:
     """The row of the table that holds this chunk, or the empty one where it belongs."""
-    row, mask = _home(chunks, key), np.uint64(len(chunks.table) - 1)
+    row, mask = _home(chunks.table, key), np.uint64(len(chunks.table) - 1)
     while chunks.table[row, 0] != 0:
         if chunks.table[row, 0] == key:
             if key > 0:
@@ -76,7 +76,7 @@ def look_up(chunks: Chunks, data: np.ndarray, octets: np.ndarray, start: int, en
         batch, place = gaps[first : min(first + _BATCH, np.int64(found))], start
         for index, gap in enumerate(batch):  # a loop of its own, so that the cache misses overlap
             keys[index], place = _key(octets, place, gap - place), gap + 1
-            touch(chunks.table, 2 * np.int64(_home(chunks, keys[index])))
+            touch(chunks.table, 2 * np.int64(_home(chunks.table, keys[index])))
         for index, gap in enumerate(batch):
             length = gap - start
             if length:
@@ -107,6 +107,19 @@ def add_new(chunks: Chunks, data: np.ndarray, octets: np.ndarray, numbers: np.nd
                 chunks.text_starts[known] = stored + length + 1
             numbers[place] = chunks.table[row, 1]
     return known
+
+
+@kernel
+def enlarged(table: np.ndarray, size: int) -> np.ndarray:
+    """The same keys in `size` rows, a power of two."""
+    larger = np.zeros((size, 2), np.int64)
+    for old in range(len(table)):
+        if table[old, 0] != 0:
+            row = np.int64(_home(larger, table[old, 0]))
+            while larger[row, 0] != 0:
+                row = (row + 1) % size
+            larger[row, 0], larger[row, 1] = table[old, 0], table[old, 1]
+    return larger
 
 
 @kernel
