@@ -126,9 +126,11 @@ def test_a_tile_of_one_word_is_the_processors_update(trainer, rng, mode):
         context = [case.text[p] for p in range(case.lows[place], case.highs[place]) if p != place]
         outputs = np.append(word, case.negatives[place])
         signs = np.append(1, np.where(outputs[1:] == word, 0, -1))
-        if context:
-            options = dict(zip(("skipgram", "cbow_mean"), MODES[mode], strict=True))
-            loss += reference.train_window(weights, context, WORDS + outputs, signs, RATE, **options)
+        window, (is_skipgram, mean) = (context, WORDS + outputs, signs), MODES[mode]
+        if is_skipgram:
+            loss += reference.skipgram(weights, [window], RATE)
+        else:
+            loss += reference.cbow(weights, [[window]], RATE, mean)
     change, found_loss = run(trainer, case, mode)
     assert_alike((change[:-1], found_loss), ((weights - case.matrix)[:-1], loss))
 
