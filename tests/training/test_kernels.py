@@ -13,7 +13,6 @@ from isogloss.training.job import Job
 from isogloss.training.kernels.alias import alias_table
 from isogloss.training.kernels.damping import merge_weight, settled
 from isogloss.training.kernels.huffman import huffman_paths
-from isogloss.training.kernels.plan import POOL_REUSE
 from isogloss.training.kernels.sweep import LARGEST_BATCH, SMALLEST_BATCH
 from isogloss.training.schedules import FreeRunning
 from isogloss.training.settings import Settings
@@ -170,7 +169,7 @@ def test_one_word_gets_every_size_of_window_equally_often():
 def test_a_sample_serves_a_few_words_and_no_two_have_the_same_negatives(negative):
     run = OneThread([list(range(50_000))], negative=negative, sample=0, vector_size=1)
     drawn = np.array([outputs[1 : 1 + negative] for _, outputs, _ in run.step(0)[1]])
-    assert np.median(np.unique(drawn, return_counts=True)[1]) == POOL_REUSE
+    assert np.median(np.unique(drawn, return_counts=True)[1]) == 4
     assert negative == 1 or len(np.unique(np.sort(drawn), axis=0)) == len(drawn)
 
 
@@ -182,6 +181,24 @@ def test_the_alias_table_gives_each_word_its_chance(weights):
     edges, others = alias_table(chances).T
     own = edges / 2**32
     assert_allclose(own + np.bincount(others, 1 - own, len(own)), chances * len(own), atol=1e-5)
+
+
+def test_in_a_wide_window_all_negatives_get_their_turn_as_often_as_the_settings_ask():
+    run = OneThread(
+        [list(range(at, at + 97)) for at in range(0, 9700, 97)],
+        sg=1,
+        window=97,
+        shrink_windows=False,
+        sample=0,
+        vector_size=16,
+    )
+    inputs, outputs = run.job.weights.sections["inputs"], run.job.weights.sections["outputs"]
+    inputs[:], run.shards = 1, run.shards._replace(rates=np.full(len(run.shards.spans), 1e-7))
+    run.schedule.step(run.shards)
+    # Every score is about 0, so an output moves by half the rate each time: up as a word, and down as a negative.
+    as_negative = 96 - outputs[:, 0] / 0.5e-7
+    assert as_negative.mean() == pytest.approx(5 * 96, rel=0.01)
+    assert np.mean(np.rint(as_negative) % 96 > 0) > 0.5  # not whole windows at a time
 
 
 @pytest.mark.parametrize("exponent", [0.75, 0, -0.5])

@@ -84,6 +84,14 @@ def test_a_tiny_corpus_over_many_epochs_agrees_with_gensim(shared, schedule):
     assert agreement(Word2Vec(sentences, **options, **schedule).wv) > agreement(second) - 0.07
 
 
+def test_windows_over_whole_noisy_baskets_do_as_well_as_gensims():
+    gensim = pytest.importorskip("gensim")
+    baskets, group_of = planted(2000, 20, skew=1, sentences=800, length=100, noise=0.8)
+    options = {"sg": 1, "window": 100, "vector_size": 32, "epochs": 3, "workers": 1}
+    peer = purity(gensim.models.Word2Vec(baskets, **options).wv, group_of)
+    assert purity(Word2Vec(baskets, **options).wv, group_of) > peer - 0.05
+
+
 @pytest.mark.parametrize("options", [{"sg": 1, "alpha": 1}, {"alpha": 5}, {"alpha": 1e30}, {"alpha": 3, "hs": 1}])
 def test_a_rate_that_diverges_is_an_error(options):
     with pytest.raises(DivergedError, match="lower the learning rate alpha"):

@@ -16,6 +16,8 @@ from isogloss.training.settings import Settings
 from isogloss.training.weights import Weights
 from isogloss.vectors.keyed import KeyedVectors
 
+_WIDE_CONTEXT = 24  # words
+
 
 class Shards(NamedTuple):
     """Some of an epoch's work. Shard i is `tokens[spans[i, 0]:spans[i, 1]]`."""
@@ -85,6 +87,8 @@ class Job:
     @cached_property
     def sampler(self) -> Sampler:
         settings, first, words = self.settings, self.weights.first, self.word_of_token
+        # Whole baskets of items would push one negative a hundred times in a row, and all be pushed alike by it.
+        is_wide = settings.sg and self.mean_context > _WIDE_CONTEXT
         no_tree = np.empty(0, np.int64), np.empty(0, np.int32)
         path_starts, paths = huffman_paths(self.counts, first["nodes"]) if settings.hs else no_tree
         return Sampler(
@@ -96,6 +100,8 @@ class Job:
             window=settings.window,
             shrink_windows=settings.shrink_windows,
             negative=settings.negative,
+            reuse_bits=0 if is_wide else 2,
+            most_sharing=16 if is_wide else 64,
             first_output=first["outputs"],
             spare_row=first["spare"],
         )

@@ -117,7 +117,7 @@ class _OnProcessor:
         reach = min(sampler.window, len(sampler.tokens))
         words = self.shard_size + 2 * reach + LIST_SLACK
         width = -(-(int(np.diff(sampler.path_starts).max(initial=0)) + 1 + sampler.negative) // OUTPUTS) * OUTPUTS
-        pool = self.shard_size * sampler.negative
+        pool = (self.shard_size + 32) * sampler.negative  # fetching looks past the end
         slots = min(int(borrowed.sum()), lifetime * (words + self.shard_size * width)) + 1
         parts = int(np.diff(self.model.part_starts).max(initial=0)) + 1
         hidden, copies = aligned_rows(2 * LARGEST_BATCH, stride), aligned_rows(2 * slots, stride)

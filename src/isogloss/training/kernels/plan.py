@@ -9,10 +9,6 @@ from isogloss.training.kernels.randomness import GOLDEN, below, chance, random_b
 from isogloss.training.kernels.rows import touch
 from isogloss.training.kernels.tile import OUTPUTS
 
-# A sample of the noise distribution is a negative for POOL_REUSE words, while its row is still in the core's cache.
-# Their other negatives differ, and no word's chance to be one changes.
-POOL_REUSE = 4
-
 
 class Sampler(NamedTuple):
     """What choices are made from. Rows are numbered as in `Weights`."""
@@ -25,6 +21,10 @@ class Sampler(NamedTuple):
     window: int
     shrink_windows: bool
     negative: int
+    # A sample of the noise distribution is a negative for 2 ** reuse_bits words, while its row is still in the core's
+    # cache. Their other negatives differ, and no word's chance to be one changes.
+    reuse_bits: int
+    most_sharing: int  # skip-gram's context words that meet the same negatives; a multiple of `tile.MOST_INPUTS`
     first_output: int
     spare_row: int  # fills up a word's last tile
 
@@ -86,17 +86,16 @@ def choose_windows(sampler: Sampler, plan: Plan, start: int, end: int, seed: int
 
 
 @helper
-def _reuse_gap(sampler: Sampler) -> np.uint64:
+def _reuse_gap(sampler: Sampler) -> int:
     """How many new samples come between two uses of one: enough that the two words share little context."""
     words = min(max(3 * sampler.window // 2, 7), 32)
-    return np.uint64(words * sampler.negative + POOL_REUSE - 1) // np.uint64(POOL_REUSE)
+    return -(-words * sampler.negative >> sampler.reuse_bits)
 
 
 @helper
-def samples_for(sampler: Sampler, words: int) -> np.int64:
+def samples_for(sampler: Sampler, words: int) -> int:
     """How many samples a shard's first words draw on."""
-    draws, reuse = np.uint64(words * sampler.negative), np.uint64(POOL_REUSE)
-    return np.int64((draws + reuse - np.uint64(1)) // reuse + (reuse - np.uint64(1)) * _reuse_gap(sampler))
+    return -(-words * sampler.negative >> sampler.reuse_bits) + ((1 << sampler.reuse_bits) - 1) * _reuse_gap(sampler)
 
 
 @helper
@@ -116,40 +115,50 @@ def fill_pool(sampler: Sampler, pool: np.ndarray, size: int, phase: float) -> No
 
 @helper
 def list_targets(sampler: Sampler, plan: Plan, first: int, last: int) -> np.int64:
-    """The spare row, then each word's tree path and its own output row. Returns how many rows that makes."""
+    """The spare row, then each word's own output row and its tree path. Returns how many rows that makes."""
     targets, used = plan.targets, np.uint64(1)  # unsigned, to spare Numba's test for negative indices
     targets[0] = sampler.spare_row
     for word in plan.inputs[first:last]:
+        targets[used] = sampler.first_output + word
+        used += np.uint64(sampler.negative > 0)
         if len(sampler.paths):
             for step in range(sampler.path_starts[word], sampler.path_starts[word + 1]):
                 targets[used] = abs(sampler.paths[np.uint64(step)])
                 used += np.uint64(1)
-        targets[used] = sampler.first_output + word
-        used += np.uint64(sampler.negative > 0)
     return np.int64(used)
 
 
 @helper
 def deal_outputs(sampler: Sampler, plan: Plan, first: int, last: int) -> None:
-    """Give each word its targets and its draws from the pool, padded to whole tiles. One without context gets none."""
+    """Give each word that has context its own row, its draws from the pool and its tree path, in whole tiles."""
     pool, targets, outputs, signs = plan.pool, plan.targets, plan.outputs, plan.signs
     one, used, target = np.uint64(1), np.uint64(0), np.uint64(1)
-    draw, reuse, gap = np.uint64(0), np.uint64(POOL_REUSE), _reuse_gap(sampler)
+    draw, bits, gap = np.uint64(0), np.uint64(sampler.reuse_bits), np.uint64(_reuse_gap(sampler))
+    turns = (one << bits) - one
     for position in range(first, last):
         plan.starts[np.uint64(position)], padding = used, -sampler.negative - (sampler.negative > 0)
+        if sampler.negative:
+            own = outputs[used] = targets[target]
+            signs[used], used, target = 1, used + one, target + one
+            for _ in range(sampler.negative):
+                other = outputs[used] = pool[(draw >> bits) + (draw & turns) * gap]
+                signs[used], used, draw = -np.float32(other != own), used + one, draw + one
         if len(sampler.paths):
             word = plan.inputs[np.uint64(position)]
             for step in range(sampler.path_starts[word], sampler.path_starts[word + 1]):
                 outputs[used], signs[used] = targets[target], np.sign(sampler.paths[np.uint64(step)])
                 used, target, padding = used + one, target + one, padding - 1
-        if sampler.negative:
-            own = outputs[used] = targets[target]
-            signs[used], used, target = 1, used + one, target + one
-            for _ in range(sampler.negative):
-                other = outputs[used] = pool[draw // reuse + draw % reuse * gap]
-                signs[used], used, draw = -np.float32(other != own), used + one, draw + one
         for _ in range(padding % OUTPUTS):
             outputs[used], signs[used], used = targets[0], 0, used + one
         if plan.highs[np.uint64(position)] - plan.lows[np.uint64(position)] == 1:
             used = np.uint64(plan.starts[np.uint64(position)])
     plan.starts[last] = used
+
+
+@helper
+def redraw_negatives(sampler: Sampler, plan: Plan, word: int, turn: int, samples: int) -> None:
+    """Give a word other negatives, from anywhere among the pool's `samples`."""
+    own, start = plan.starts[word], below(random_bits(word, turn), samples - sampler.negative + 1)
+    for draw in range(sampler.negative):
+        other = plan.outputs[own + 1 + draw] = plan.pool[start + draw]
+        plan.signs[own + 1 + draw] = -np.float32(other != plan.outputs[own])

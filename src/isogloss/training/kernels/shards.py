@@ -8,7 +8,6 @@ from isogloss.training.kernels import kernel
 from isogloss.training.kernels.copies import Copies, Model, Places, borrow, count_crowds, hand_back, start_round
 from isogloss.training.kernels.intrinsics import take_ticket
 from isogloss.training.kernels.plan import (
-    POOL_REUSE,
     Plan,
     Sampler,
     choose_windows,
@@ -56,7 +55,7 @@ def train_shards(
         borrow(model, copies, places, plan.targets, list_targets(sampler, plan, first, last), np.int64(1))
         samples = samples_for(sampler, last - first)
         fill_pool(sampler, plan.pool, samples, phases[shard])
-        borrow(model, copies, places, plan.pool, samples, np.int64(POOL_REUSE))
+        borrow(model, copies, places, plan.pool, samples, 1 << sampler.reuse_bits)
         deal_outputs(sampler, plan, first, last)
         borrow(model, copies, places, plan.inputs, kept, np.int64(1))
         if objective.skipgram:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isogloss.training.kernels import helper
-from isogloss.training.kernels.plan import Plan, Sampler, samples_for
+from isogloss.training.kernels.plan import Plan, Sampler, redraw_negatives, samples_for
 from isogloss.training.kernels.rows import copy_except, prefetch
 from isogloss.training.kernels.tile import MOST_INPUTS, OUTPUTS, update, update_each
 from isogloss.training.kernels.windows import join_contexts, spread_changes
@@ -67,7 +67,11 @@ def skipgram(
         size = _context_size(plan, word)
         copy_except(context, plan.inputs, plan.lows[np.uint64(word)], size, word)
         predictions += size
+        shared_until = sampler.most_sharing
         for row in range(0, size, MOST_INPUTS):
+            if row == shared_until:
+                redraw_negatives(sampler, plan, word, row, samples_for(sampler, last - first))
+                shared_until += sampler.most_sharing
             for tile in range(plan.starts[word], plan.starts[word + 1], OUTPUTS):
                 update(context, row, min(size - row, MOST_INPUTS), outputs, signs, tile, rate, stride, bench.losses)
     return predictions
