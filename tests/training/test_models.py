@@ -327,3 +327,12 @@ def test_another_corpus_with_the_same_words_in_another_order_is_numbered_afresh(
     before = model.wv.vectors.copy()
     model.train([["c", "d", "x", "y"]] * 50, epochs=2)
     assert (model.wv.vectors != before).any(axis=1).tolist() == [False, False, True, True]
+
+
+def test_a_vocabulary_from_counts_trains_the_words_that_it_names():
+    model = Word2Vec(min_count=2, sample=0, vector_size=4)
+    model.build_vocab_from_freq({"rare": 1, "c": 3, "a": 9, "b": 5})
+    assert model.wv.index_to_key == ["a", "b", "c"]
+    before = model.wv.vectors.copy()
+    model.train([["c", "rare", "a"]] * 50, epochs=2)
+    assert (model.wv.vectors != before).any(axis=1).tolist() == [True, False, True]

@@ -125,7 +125,8 @@ def _branches(units: np.ndarray, count: int | None) -> np.ndarray:
     if count:
         return fcluster(tree, count, "maxclust")
     cuts = [fcluster(tree, tried, "maxclust") for tried in range(2, min(len(COLOURS), len(units) // 2) + 1)]
-    return max(cuts, key=lambda cut: silhouette(1 - units @ units.T, cut) if np.ptp(cut) else -1)
+    distances = 1 - units @ units.T
+    return max(cuts, key=lambda cut: silhouette(distances, cut) if np.ptp(cut) else -1)
 
 
 def silhouette(distances: np.ndarray, labels: np.ndarray) -> float:

@@ -13,6 +13,7 @@ from isogloss.text.phrases.counts import Counts
 from isogloss.text.phrases.pairs import Pairs, windows
 from isogloss.text.stopwords import guess_language, stop_words
 from isogloss.training.corpus import Corpus, writing_corpus
+from isogloss.training.kernels.randomness import GOLDEN
 
 _WINDOW = 1 << 20
 _FILTER_BITS = 22  # of the table that rules out most pairs before any is spelled
@@ -85,7 +86,7 @@ def join_phrases(corpus: Corpus, frozen: FrozenPhrases) -> Corpus:
 
 
 def _slots(keys: np.ndarray) -> np.ndarray:
-    return (keys * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _FILTER_BITS)).view(np.int64)
+    return (keys * GOLDEN >> np.uint64(64 - _FILTER_BITS)).view(np.int64)
 
 
 def _outer_keys(frozen: FrozenPhrases, numbers: Mapping[Any, int]) -> Iterator[int]:

@@ -160,7 +160,7 @@ def hand_back(model: Model, copies: Copies, places: Places, least_uses: int, rat
         total = model.settled[row] + _settled(model, copies, slot, rate)
         model.settled[row], copies.slots[row] = total, NOT_HELD
         _damp(model, copies, slot, rate, total - copies.others[slot], places)
-        scatter(places.pair, places.parts, places.shares, _locate(model, copies, slot, places), 1.0, model.stride)
+        scatter(places.pair, places.parts, places.shares, _locate(model, copies, slot, places), model.stride)
     count_crowds(model, copies, staying, rate, np.bool_(True))
     copies.held[0] = staying
 
@@ -193,7 +193,7 @@ def merge_round(model: Model, lanes: tuple[Copies, ...], places: Places, rate: f
             _damp(model, copies, slot, rate, copies.others[slot], places)
             parts = _keep_own(model, places, _locate(model, copies, slot, places), member, size)
             if parts:
-                scatter(places.pair, places.parts, places.shares, parts, 1.0, model.stride)
+                scatter(places.pair, places.parts, places.shares, parts, model.stride)
 
 
 @helper

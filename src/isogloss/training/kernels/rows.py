@@ -40,16 +40,16 @@ def gather(builder: ir.IRBuilder, *arguments: ir.Value) -> None:
                 target[k] = total[0] * splat(builder, weight)
 
 
-@emitted(ARRAY, ARRAY, ARRAY, INDEX, FLOAT, INDEX)
+@emitted(ARRAY, ARRAY, ARRAY, INDEX, INDEX)
 def scatter(builder: ir.IRBuilder, *arguments: ir.Value) -> None:
-    """scatter(pair, rows, shares, count, weight, stride): rows[i] += shares[i] * weight * (pair[0] - pair[1])."""
-    pair, rows, shares, count, weight, stride = arguments
+    """scatter(pair, rows, shares, count, stride): rows[i] += shares[i] * (pair[0] - pair[1])."""
+    pair, rows, shares, count, stride = arguments
     after, before = rows_at(builder, pair, count.type(0), 2)
     for offsets in by_stretch(builder, stride):
         changes = [after[k] - before[k] for k in offsets]
         with along(builder, count, 1) as place:
             (row,) = rows_at(builder, rows, place, 1)
-            share = Floats(builder, shares).broadcast(place) * splat(builder, weight)
+            share = Floats(builder, shares).broadcast(place)
             for change, k in zip(changes, offsets, strict=True):
                 row[k] = change * share + row[k]
 
